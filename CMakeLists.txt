@@ -63,7 +63,8 @@ function(add_kernels isa)
   set_target_properties(kernels_${isa} PROPERTIES UNITY_BUILD OFF)
   target_include_directories(kernels_${isa} SYSTEM PRIVATE ${XSIMD_DIR})
   # Lanes past the end hold anything. Vector integers wrap, and so must xsimd's scalar stand-ins.
-  target_compile_options(kernels_${isa} PRIVATE -fwrapv ${ARGN})
+  # Their tables hold both integers and floats.
+  target_compile_options(kernels_${isa} PRIVATE -fwrapv -fno-strict-aliasing ${ARGN})
   target_link_libraries(kernels_${isa} PRIVATE edgefold_options)
   target_link_libraries(_core PRIVATE kernels_${isa})
   target_compile_definitions(kernels_${isa} PRIVATE EDGEFOLD_KERNEL_ISA=${isa})

@@ -16,8 +16,7 @@ from bench.photos import photographs
 from bench.report import print_setting, print_table
 from bench.step_scenes import across, bar, cramer_rao, disc, expose, step
 from edgefold import _core
-from edgefold._edge_search import step_manifold
-from tests.edge_twins import CANDIDATE, MARGIN
+from tests.edge_twins import stages
 
 DARK, CONTRAST = 64, 128  # grey levels
 SIZE = 96
@@ -110,11 +109,9 @@ def blend_shares(image: np.ndarray) -> np.ndarray:
     tile = _core.Tile(image)
     statistics = _core.measure_statistics(tile, opponents=True)
     noise, floor = statistics.noise * statistics.gain, 0.04 * statistics.range * statistics.gain
-    stages = _core.edge_stages(tile, statistics, step_manifold(), noise, floor, 0)
-    table = dict(zip(CANDIDATE, stages["separated"], strict=True))
+    table = stages.run(image, noise, floor).separated
     # Most candidates are dropped later. Count those at whose pixels `detect` has a point.
-    rows, columns = table["row"].astype(int), table["column"].astype(int) - MARGIN
-    kept = ef.detect(image).to_mask()[rows, columns]
+    kept = ef.detect(image).to_mask()[table["row"], table["column"]]
     paired = table["pair_trust"][kept]
     fitted = table["trust"][kept] * (1 - paired)
     peak = 1 - paired - fitted

@@ -81,7 +81,7 @@ def test_ringing_is_judged_by_the_step_even_at_the_rim_of_a_block():
 def test_each_level_of_a_drawing():
     edges = ef.detect(np.tile(np.repeat([0, 10, 20, 200], 12).astype(np.uint8), (30, 1)))
     assert edges.noise == 0
-    np.testing.assert_allclose(edges.x.reshape(30, 3), [[11.5, 23.5, 35.5]] * 30, atol=0.02)
+    np.testing.assert_allclose(np.sort(edges.x), np.repeat([11.5, 23.5, 35.5], 30), atol=0.02)
 
 
 def test_min_contrast_is_in_image_units_and_replaces_the_floor():

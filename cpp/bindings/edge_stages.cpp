@@ -1,6 +1,7 @@
-// What each edge kernel makes of a small image, for the tests that hold it against a plain twin.
+// What each edge kernel makes of an image, for the tests that hold it against a plain twin.
 #include "bindings/bindings.hpp"
 #include "edges/detector.hpp"
+#include "kernels/isa.hpp"
 
 namespace edgefold::bindings {
 namespace {
@@ -10,77 +11,90 @@ py::array_t<float> copy_of(const float* data, Index rows, Index columns, Index s
                             data);
 }
 
+py::list planes_of(const float* first, const Block& block) {
+  py::list planes;
+  for (Index k = 0; k < block.channels; ++k)
+    planes.append(copy_of(first + k * Block::kPlane, block.rows, block.columns, Block::kStride));
+  return planes;
+}
+
 py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepManifold& manifold,
                      float noise, float contrast, double srgb_white) {
-  const int rows = static_cast<int>(tile.pixels.height);
+  using namespace py::literals;
   Thresholds thresholds{noise, noise, 0, 0, contrast, contrast};
   thresholds.codes = static_cast<float>(srgb_white * statistics.gain);
-  py::dict stages;
+  const int channels = tile.pixels.colours();
+  const Octave fine(tile, 1), coarse(tile, tuning::kSoftReduction);
+  BlockPlanes planes;
+  BlockFitter fitter;
+  CoarseImage coarse_image;
+  PointStore store;
+  coarse_image.reset(coarse, channels);
+  store.reset(fine);
 
-  RowReader reader(tile, statistics, 1, {true, srgb_white});
-  BandFitter fitter;
-  const Band band = fitter.differentiate(reader, 0, rows);
-  py::list pixels, smooth;
-  for (Index k = 0; k < band.channels; ++k) {
-    pixels.append(copy_of(band.pixels + k * band.plane, rows, band.columns, band.stride));
-    smooth.append(copy_of(band.smooth + k * band.plane, rows, band.columns, band.stride));
+  py::list blocks;
+  for (int number = 0; number < store.grid().size(); ++number) {
+    const Block block = planes.for_area(store.grid()[number], fine, channels);
+    read_block(tile, statistics, 1, {true, srgb_white}, block);
+    coarse_image.reduce(block);
+    py::list batches;
+    fitter.watch = [&](const char* stage, Columns candidates, int count) {
+      batches.append(py::make_tuple(
+          stage, copy_of(candidates.data, candidate::kColumns, count, Columns::kStride)));
+    };
+    store.add(number, fitter.fit(block, manifold.table(), thresholds));
+    blocks.append(
+        py::dict("top"_a = block.y, "left"_a = block.x, "pixels"_a = planes_of(block.pixels, block),
+                 "smooth"_a = planes_of(block.smooth, block), "batches"_a = batches,
+                 "first"_a = store.span(number).first, "count"_a = store.span(number).count));
   }
-  stages["pixels"] = pixels;
-  stages["smooth"] = smooth;
-  stages["energy"] = copy_of(band.energy, rows, band.columns, band.stride);
-
-  Table<candidate::kColumns> candidate_table;
-  const Columns candidates = candidate_table.reserve(rows * band.stride);
-  int count = 0;
-  const auto record = [&](const char* name, Columns columns, int kinds) {
-    stages[name] = copy_of(columns.data, kinds, count, columns.stride);
-  };
-  for (int row = 0; row < rows; ++row) {
-    count += kernels<PeakKernels>().find(band, row, thresholds, candidates.from(count));
+  py::list reduced;
+  if (const BlockGrid grid(coarse); grid.size() > 0) {
+    const Block block = planes.for_area(grid[0], coarse, channels);
+    coarse_image.read_block(block);
+    reduced = planes_of(block.pixels, block);
   }
-  record("found", candidates, candidate::kRow + 1);
-  count = kernels<PeakKernels>().describe(band, thresholds, candidates, count);
-  record("described", candidates, candidate::kColumns);
-  kernels<FitKernels>().project(band, manifold.table(), candidates, count);
-  record("projected", candidates, candidate::kColumns);
-  Table<candidate::kColumns> hopeful;
-  const int all = count;
-  count = kernels<FitKernels>().take_chosen(
-      candidates, all, candidate::span(candidate::kColumn, candidate::kInflation),
-      hopeful.reserve(all));
-  kernels<FitKernels>().read_charts(manifold.table(), tuning::kFirstFitCaution, hopeful.columns(),
-                                    count);
-  record("charted", hopeful.columns(), candidate::kColumns);
-  kernels<FitKernels>().return_chosen(hopeful.columns(),
-                                      candidate::span(candidate::kShift, candidate::kAngleSlope),
-                                      candidates, count = all);
-  record("fitted", candidates, candidate::kColumns);
-  kernels<FitKernels>().choose_crowded(candidates, count);
-  record("crowded", candidates, candidate::kColumns);
-  constexpr auto kAll = candidate::span(candidate::kColumn, candidate::kPairStd);
-  kernels<FitKernels>().separate(
-      band, hopeful.columns(),
-      kernels<FitKernels>().take_chosen(candidates, count, kAll, hopeful.columns()));
-  kernels<FitKernels>().return_chosen(hopeful.columns(), kAll, candidates, count);
-  record("separated", candidates, candidate::kColumns);
-  Table<point::kColumns> points;
-  count =
-      kernels<FitKernels>().settle(band, candidates, count, thresholds, 0, points.reserve(count));
-  record("settled", points.columns(), point::kColumns);
 
   Chains chains;
-  chains.reset(1, rows, reader.octave(), 1);
-  chains.add(0, points.columns(), count);
-  chains.link();
-  stages["next"] = py::array(count, chains.links().next);
-  stages["previous"] = py::array(count, chains.links().previous);
-  chains.select();
-  stages["finished"] = to_dict(chains.finish({0, 0, 1, 1, 1.0f / 12}));
-  return stages;
+  chains.follow(store, 1);
+  py::list paths;
+  for (int k = 0; k < chains.path_count(); ++k)
+    paths.append(py::array(chains.path(k).size(), chains.path(k).entries()));
+  const Index size = store.size();
+  return py::dict("stride"_a = Block::kStride, "blocks"_a = blocks, "reduced"_a = reduced,
+                  "points"_a = py::bytes(reinterpret_cast<const char*>(store.rows().points),
+                                         size * sizeof(Point)),
+                  "keys"_a = py::array(size, store.rows().keys),
+                  "lumas"_a = py::array(channels > 1 ? size : 0, store.rows().lumas),
+                  "nodes"_a = py::array(size, chains.linker().nodes()), "paths"_a = paths,
+                  "finished"_a = to_dict(chains.finish({0, 0, 1, 1, 1.0f / 12})));
+}
+
+// `soft` are the words of SoftPoints. Returns each meeting's place and verdict.
+py::list edge_meetings(const std::string& points, const Array<std::int32_t>& entries,
+                       const Array<std::int32_t>& owners, const Array<float>& soft) {
+  const auto count = static_cast<int>(entries.size()), rows = static_cast<int>(owners.shape(0)),
+             columns = static_cast<int>(owners.shape(1));
+  std::vector<std::int32_t> kept(count + 2 * kMaxLanes, 1), padded(kept), place(kept),
+      verdict(kept);
+  std::copy_n(entries.data(), count, padded.data());
+  Path path;
+  path.append(padded.data(), kept.data(), count);
+  const int met = kernels<ChainKernels>().meet(reinterpret_cast<const Point*>(points.data()),
+                                               path.entries(), count,
+                                               {owners.data(), columns, rows, columns, 0, 0,
+                                                reinterpret_cast<const SoftPoint*>(soft.data())},
+                                               {place.data(), verdict.data()});
+  py::list meetings;
+  for (int i = 0; i < met; ++i) meetings.append(py::make_tuple(place[i], verdict[i]));
+  return meetings;
 }
 
 }  // namespace
 
-void bind_edge_stages(py::module_& module) { module.def("edge_stages", &edge_stages); }
+void bind_edge_stages(py::module_& module) {
+  module.def("edge_stages", &edge_stages);
+  module.def("edge_meetings", &edge_meetings);
+}
 
 }  // namespace edgefold::bindings

@@ -5,12 +5,12 @@
 #include <stdexcept>
 #include <utility>
 
+#include "edges/rough_normal.hpp"
 #include "image/parallel.hpp"
+#include "kernels/isa.hpp"
 
 namespace edgefold {
 namespace {
-
-using namespace point;
 
 constexpr int kBandRows = 16;
 constexpr int kMapMargin = 2;  // columns
@@ -23,12 +23,6 @@ struct Join {
   float cost;
   std::int32_t from, to;
 };
-
-// Good to 0.001 from -pi to pi.
-float rough_sin(float angle) {
-  const float parabola = angle * (1.2732395f - 0.4052847f * std::abs(angle));
-  return parabola * (0.775f + 0.225f * std::abs(parabola));
-}
 
 }  // namespace
 
@@ -53,19 +47,14 @@ ContourLinks::ContourLinks(const OrientedPoints& points) : points_(points) {
   for (std::int32_t i = 0; i < count; ++i) ++row_starts_[static_cast<int>(points.y[i] - top_) + 2];
   std::partial_sum(row_starts_.begin(), row_starts_.end(), row_starts_.begin());
   original.resize(count);
-  const Columns table = table_.reserve(count + kMaxLanes);
+  table_.resize(count);
   for (std::int32_t i = 0; i < count; ++i) {
-    const int row = static_cast<int>(points.y[i] - top_), rank = row_starts_[row + 1]++;
+    const int row = static_cast<int>(points.y[i] - top_), rank = row_starts_[row + 1]++,
+              column = static_cast<int>(points.x[i] - left_);
     original[rank] = i;
-    table[kColumn][rank] = static_cast<int>(points.x[i] - left_);
-    table[kRow][rank] = row;
-    table[kDirection][rank] = points.direction[i];
-    table[kDx][rank] = static_cast<float>(points.x[i] - left_ - table[kColumn][rank]);
-    table[kDy][rank] = static_cast<float>(points.y[i] - top_ - row);
+    table_[rank] = {column, row, static_cast<float>(points.x[i] - left_ - column),
+                    static_cast<float>(points.y[i] - top_ - row), points.direction[i]};
   }
-  std::fill_n(table[kSteep], count + 2 * kMaxLanes, 0.0f);
-  for (const Column column : {kColumn, kRow, kDirection})
-    std::fill_n(table[column] + count, 2 * kMaxLanes, table[column][count - 1]);
 }
 
 void ContourLinks::link_band(int top, std::vector<std::int32_t>& map, Buffer<std::int32_t>& scratch,
@@ -81,12 +70,14 @@ void ContourLinks::link_band(int top, std::vector<std::int32_t>& map, Buffer<std
   std::int32_t* const entries = map.data() + kMapMargin;
   std::int32_t* const pixel = scratch.reserve(4 * static_cast<std::size_t>(size));
   const Links local{pixel + 2 * size, pixel + 3 * size};
-  const PointMap view{entries, stride, top - 2};
-  const Columns points = table_.columns().from(base);
-
-  kernels<ChainKernels>().place(view, points, 0, count, {pixel, pixel + size});
-  for (int i = 0; i < count; ++i) entries[pixel[i]] = pixel[size + i];
-  kernels<ChainKernels>().link(view, points, first, last, local);
+  for (int i = 0; i < count; ++i) {
+    const Placed& at = table_[base + i];
+    pixel[i] = (at.row - top + 2) * stride + at.column;
+    entries[pixel[i]] = pixel[size + i] =
+        (i + 1) << 6 | (static_cast<int>(at.direction * float{16 / M_PI} + 32) & 31);
+  }
+  kernels<ChainKernels>().link({entries, stride}, {pixel + first, pixel + size + first}, first,
+                               last - first, {local.next + first, local.previous + first});
   for (int i = 0; i < count; ++i) entries[pixel[i]] = 0;
   for (int i = first; i < last; ++i) {
     choices.next[base + i] = base + local.next[i];
@@ -114,13 +105,12 @@ void ContourLinks::free_neighbours_of_strays() {
   for (std::int32_t i = 0; i < points_.count; ++i) {
     if (next[i] == previous[i] && next[i] == i) strays.push_back(i);
   }
-  const Columns table = table_.columns();
   for (const std::int32_t stray : strays) {
-    const int row = static_cast<int>(table[kRow][stray]);
+    const int row = static_cast<int>(table_[stray].row);
     for (int i = row_starts_[std::max(row - 1, 0)]; i < row_starts_[std::min(row + 2, height_)];
          ++i) {
-      if (std::abs(table[kColumn][i] - table[kColumn][stray]) > 1) continue;
-      if (std::cos(table[kDirection][i] - table[kDirection][stray]) < 0.5f) continue;
+      if (std::abs(table_[i].column - table_[stray].column) > 1) continue;
+      if (std::cos(table_[i].direction - table_[stray].direction) < 0.5f) continue;
       previous[next[i]] = next[i];
       next[previous[i]] = previous[i];
       next[i] = previous[i] = i;
@@ -159,9 +149,9 @@ std::vector<std::int32_t> ContourLinks::unlinked(const std::vector<std::int32_t>
 }
 
 ContourLinks::End ContourLinks::end_at(std::int32_t i) const {
-  const Columns at = table_.columns().from(i);
-  return {i, rough_sin(*at[kDirection]), rough_sin(float{M_PI / 2} - std::abs(*at[kDirection])),
-          double{*at[kColumn]} + *at[kDx], double{*at[kRow]} + *at[kDy]};
+  const Placed& at = table_[i];
+  return {i, rough_sin(at.direction), rough_sin(float{M_PI / 2} - std::abs(at.direction)),
+          1.0 * at.column + at.dx, 1.0 * at.row + at.dy};
 }
 
 void ContourLinks::join_ends(int threads) {

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "edges/contours.hpp"
-#include "edges/table.hpp"
+#include "image/buffer.hpp"
+#include "kernels/chain_kernels.hpp"
 
 namespace edgefold {
 
@@ -38,7 +39,11 @@ class ContourLinks {
   double left_ = 0, top_ = 0;  // of the points' bounding box, whose pixels the table counts
   int width_ = 0, height_ = 0;
   std::vector<std::int32_t> row_starts_;
-  Table<point::kDirection + 1> table_;
+  struct Placed {
+    std::int32_t column, row;
+    float dx, dy, direction;
+  };
+  std::vector<Placed> table_;
 };
 
 }  // namespace edgefold

@@ -1,8 +1,8 @@
 // Sub-pixel edges of a tile.
 #pragma once
 
-#include "edges/band_fitter.hpp"
-#include "edges/chains.hpp"
+#include "edges/block_fitter.hpp"
+#include "edges/soft_edges.hpp"
 #include "edges/step_manifold.hpp"
 #include "edges/thresholds.hpp"
 
@@ -11,8 +11,9 @@ namespace edgefold {
 // Keeps its working buffers between calls, and nothing else. One caller at a time.
 class Detector {
  public:
-  // Sides of a tile stop here, so that a pixel's place is exact in a float.
-  static constexpr Index kLongestSide = 1 << 20;
+  // Sides stop here: an image's so that a pixel's place is exact in a float, and a tile's so that a
+  // Point can hold it.
+  static constexpr Index kLongestSide = 1 << 20, kLongestTile = 1 << 15;
 
   // A point depends on the pixels within this many times `scale` of it: on the coarse octave, a
   // bridge and the strong run beyond it, then the window and the profile of the last point.
@@ -25,12 +26,24 @@ class Detector {
   std::size_t bytes() const;
 
  private:
-  void find_chains(const Tile& tile, const Statistics& statistics, const StepManifold& manifold,
-                   const DetectOptions& options, const Octave& octave);
+  struct Worker {
+    BlockPlanes planes;
+    BlockFitter fitter;
+  };
+  struct Level {
+    PointStore points;
+    Chains chains;
+  };
 
-  std::vector<BandFitter> fitters_;
-  Chains chains_;
-  Buffer<std::int32_t> owners_;
+  // Fits each block of the octave, whose pixels `read` supplies.
+  void fit_blocks(const Octave& octave, int channels, const StepTable& table,
+                  const Thresholds& thresholds, int threads,
+                  const std::function<void(const Block&)>& read, PointStore& points);
+
+  std::vector<Worker> workers_;  // one for each thread
+  CoarseImage coarse_image_;
+  Level fine_, coarse_;
+  SoftEdges soft_edges_;
 };
 
 }  // namespace edgefold

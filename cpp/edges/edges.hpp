@@ -3,7 +3,7 @@
 
 #include "image/buffer.hpp"
 #include "image/tile.hpp"
-#include "kernels/edge_kernels.hpp"
+#include "kernels/chain_kernels.hpp"
 
 namespace edgefold {
 

@@ -11,7 +11,7 @@ namespace edgefold {
 struct Trace {
   Edges points;
   std::vector<std::int32_t> next;    // a chain's last point has its own index
-  std::vector<std::uint8_t> silent;  // those that only guide their neighbours; may be empty
+  std::vector<std::uint8_t> silent;  // those that only guide their neighbours
   int scale = 1;
 };
 
@@ -22,18 +22,19 @@ class FillIn {
  public:
   FillIn(const Trace& trace, const Tile& tile);
 
-  Index size() const { return crossings_.size(); }
+  Index size() const { return size_; }
   void write(EdgeColumns to) const;
 
  private:
-  struct Crossing {
-    std::int32_t from;
-    float share;  // of the way to the next point
-    double x, y;
+  // The rows or columns that one link crosses.
+  struct Crossings {
+    std::int32_t from, first, count;  // `first` is the number of the line, times `way`
+    std::int16_t way, across;         // 1 or -1 along its axis; 1 if that is x
   };
 
   const Trace& trace_;
-  std::vector<Crossing> crossings_;
+  Buffer<Crossings> links_;
+  Index link_count_ = 0, size_ = 0;
 };
 
 }  // namespace edgefold

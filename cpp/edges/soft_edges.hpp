@@ -2,13 +2,27 @@
 #pragma once
 
 #include "edges/chains.hpp"
-#include "image/row_reader.hpp"
 
 namespace edgefold {
 
-// Silences the coarse points that the fine octave's kept points overrule, and drops the fine points
-// that the rest repeat. `owners` is scratch.
-void report_each_edge_once(Trace& coarse, const Octave& coarse_octave, Chains& fine,
-                           const Units& fine_units, Buffer<std::int32_t>& owners);
+// Keeps its buffers from image to image.
+class SoftEdges {
+ public:
+  // The three steps, in order. The second is for each fine path, from any thread.
+  void prepare(Trace& coarse, const Octave& coarse_octave, const Units& fine_units);
+  void meet(const PointStore& fine, Path& path) const;
+  // Silences the coarse points that the fine octave's overrule, and the fine points that the rest
+  // repeat.
+  static void report_each_once(Trace& coarse, Chains& fine);
+
+  std::size_t bytes() const { return points_.bytes() + map_.bytes() + claims_.bytes(); }
+
+ private:
+  Owners claim_pixels(const Edges& points, const Octave& octave, const Units& fine);
+
+  Owners owners_{};  // without a map if there are no soft points
+  Buffer<SoftPoint> points_;
+  Buffer<std::int32_t> map_, claims_;
+};
 
 }  // namespace edgefold

@@ -8,12 +8,8 @@ namespace edgefold {
 namespace {
 
 // See StepCell::Filters.
-std::int32_t pair(float whole, float low) {
-  const auto nearest = [](double weight) {
-    return std::llround(std::clamp(weight, -0.999, 0.999) * 0x1p15);
-  };
-  const auto low_bits = nearest(low);
-  return static_cast<std::int32_t>(nearest(whole - low_bits * 0x1p-31) * 0x10000 + low_bits);
+std::int16_t to_short(float weight) {
+  return static_cast<std::int16_t>(std::lround(std::clamp(weight, -0.999f, 0.999f) * 0x1p15f));
 }
 
 }  // namespace
@@ -21,14 +17,14 @@ std::int32_t pair(float whole, float low) {
 StepManifold::StepManifold(int cells, const float* filters, const float* charts,
                            const float* constants, const std::uint8_t* lookup, const int* bins,
                            const float* bounds) {
-  constexpr int kSide = StepCell::kSide, kHalf = StepCell::kPixels / 2;
+  constexpr int kSide = StepCell::kSide;
   table_.cells = cells_.zeroed(cells);
   for (StepCell* cell = cells_.data(); cell < cells_.data() + cells; ++cell) {
     for (int k = 0; k <= StepCell::kComponents; ++k) {
-      for (int i = 0; i < kHalf; ++i) {
-        const auto transposed = [](int pixel) { return pixel % kSide * kSide + pixel / kSide; };
-        cell->filters[0][k][i] = pair(filters[i], filters[i + kHalf]);
-        cell->filters[1][k][i] = pair(filters[transposed(i)], filters[transposed(i + kHalf)]);
+      for (int i = 0; i < StepCell::kPixels; ++i) {
+        cell->filters[0][k][StepCell::place_of(i)] = to_short(filters[i]);
+        cell->filters[1][k][StepCell::place_of(i)] =
+            to_short(filters[i % kSide * kSide + i / kSide]);
       }
       filters += StepCell::kPixels;
     }
@@ -45,6 +41,7 @@ StepManifold::StepManifold(int cells, const float* filters, const float* charts,
     table_.bins_per_unit[axis] = bins[axis] / (bounds[2 * axis + 1] - bounds[2 * axis]);
   }
   lookup_.assign(lookup, lookup + entries);
+
   table_.lookup = lookup_.data();
   const auto is_cell = [&](int cell) { return cell < cells; };
   if (lookup_.empty() || !std::all_of(lookup_.begin(), lookup_.end(), is_cell)) {

@@ -1,6 +1,7 @@
 #include "image/block_sample.hpp"
 
 #include "image/parallel.hpp"
+#include "kernels/isa.hpp"
 #include "kernels/pixel_kernels.hpp"
 
 namespace edgefold {
@@ -17,66 +18,133 @@ Index reflect(Index i, Index size) {
   return i < size ? i : 2 * size - 1 - i;
 }
 
+// Reads one block at a time, and measures them by the group.
 template <class T>
-double read_channel(const Tile& image, Index y, Index x, int channel) {
-  if (image.masked(y, x)) return std::numeric_limits<double>::quiet_NaN();
-  return read_value<T>(image.pixels.at(y, x, channel), image.pixels.swapped);
-}
+class Sampler {
+ public:
+  Sampler(const Tile& image, bool opponents, Sample& sample)
+      : image_(image),
+        colours_(image.pixels.colours()),
+        planes_(opponents ? colours_ : 1),
+        sample_(sample) {}
 
-// A look at a few pixels, so that even a dense sample of an empty image is quick.
-template <class T>
-bool may_vary(const Tile& image, Index top, Index left, Sample& sample) {
-  const ImageView& view = image.pixels;
-  constexpr int kProbes[][2] = {{0, 0}, {0, 7}, {7, 0}, {7, 7}, {3, 4}, {5, 2}};
-  bool varies = false;
-  for (int channel = 0; channel < view.colours(); ++channel) {
-    double low = kInfinity, high = -kInfinity;
-    for (const auto& [y, x] : kProbes) {
-      const double value = read_channel<T>(image, reflect(top + y, view.height),
-                                           reflect(left + x, view.width), channel);
-      low = std::min(low, value);  // NaN loses both comparisons
-      high = std::max(high, value);
-    }
-    sample.lowest = std::min(sample.lowest, low);
-    sample.highest = std::max(sample.highest, high);
-    varies |= low < high;
-  }
-  return varies;
-}
-
-template <class T>
-Pixels read_block(const Tile& image, Index top, Index left, int channel) {
-  Pixels pixels;
-  for (int y = 0; y < kBlockSide; ++y) {
-    const Index row = reflect(top + y, image.pixels.height);
-    for (int x = 0; x < kBlockSide; ++x) {
-      pixels[y * kBlockSide + x] =
-          read_channel<T>(image, row, reflect(left + x, image.pixels.width), channel);
+  void add(Index top, Index left) {
+    const ImageView& view = image_.pixels;
+    const bool plain = !view.swapped && !image_.mask.data && top + kBlockSide <= view.height &&
+                       left + kBlockSide <= view.width;
+    const auto take = [&](auto read) {
+      if (may_vary(read) && read_block(read) && ++count_ == BlockGroup::kBlocks) flush();
+    };
+    if (plain) {
+      take([corner = view.at(top, left), &view](int y, int x, int channel) {
+        return read_value<T>(
+            corner + y * view.row_stride + x * view.column_stride + channel * view.channel_stride,
+            false);
+      });
+    } else {
+      take([&](int y, int x, int channel) {
+        const Index row = reflect(top + y, view.height), column = reflect(left + x, view.width);
+        return image_.masked(row, column)
+                   ? std::numeric_limits<double>::quiet_NaN()
+                   : read_value<T>(view.at(row, column, channel), view.swapped);
+      });
     }
   }
-  return pixels;
-}
 
-template <class T>
-void add_block(const Tile& image, Index top, Index left, bool opponents, Sample& sample) {
-  const Pixels green = read_block<T>(image, top, left, image.pixels.colours() / 2);
-  const auto add = [&](int plane, const Pixels& values) {
-    if (const auto measures = measure_block({values, green}))
-      sample.planes[plane].push_back(*measures);
-  };
-  if (image.pixels.colours() == 1) return add(0, green);
+  void flush() {
+    for (int k = 0; k < colours_ && count_ > 0; ++k) {
+      for (auto& pixel : channels_[k].pixels) std::fill(pixel + count_, std::end(pixel), pixel[0]);
+    }
+    for (int plane = 0; plane < planes_ && count_ > 0; ++plane) {
+      BlockMeasures measures[BlockGroup::kBlocks];
+      kernels<SampleKernels>().measure(colours_ == 1 ? channels_[0] : mixed(plane),
+                                       channels_[colours_ / 2], measures);
+      std::copy_if(
+          measures, measures + count_, std::back_inserter(sample_.planes[plane]),
+          [](const BlockMeasures& block) { return std::isnormal(block.highest - block.lowest); });
+    }
+    count_ = 0;
+  }
 
-  const Pixels red = read_block<T>(image, top, left, 0), blue = read_block<T>(image, top, left, 2);
-  for (int plane = 0; plane < (opponents ? 3 : 1); ++plane) {
-    // Relative to green, so that grey pixels keep their values exactly.
-    const double of_red = opponents ? kOpponentColours[plane][0] / 3.0 : 0.299;
-    const double of_blue = opponents ? kOpponentColours[plane][2] / 3.0 : 0.114;
-    Pixels values;
+ private:
+  // A look at a few pixels, so that even a dense sample of an empty image is quick.
+  template <class Read>
+  bool may_vary(Read read) {
+    constexpr int kProbes[][2] = {{0, 0}, {0, 7}, {7, 0}, {7, 7}, {3, 4}, {5, 2}};
+    bool varies = false;
+    for (int channel = 0; channel < colours_; ++channel) {
+      double low = kInfinity, high = -kInfinity;
+      for (const auto& [y, x] : kProbes) {
+        const double value = read(y, x, channel);
+        low = std::min(low, value);  // NaN loses both comparisons
+        high = std::max(high, value);
+      }
+      sample_.lowest = std::min(sample_.lowest, low);
+      sample_.highest = std::max(sample_.highest, high);
+      varies |= low < high;
+    }
+    return varies;
+  }
+
+  // False if more than a quarter of it is missing.
+  template <class Read>
+  bool read_block(Read read) {
+    const int lane = count_;
+    bool complete = true;
+    for (int k = 0; k < colours_; ++k) {
+      for (int y = 0; y < kBlockSide; ++y) {
+#pragma GCC unroll 8
+        for (int x = 0; x < kBlockSide; ++x) {
+          const double value = channels_[k].pixels[y * kBlockSide + x][lane] = read(y, x, k);
+          complete &= value == value;
+        }
+      }
+    }
+    return complete || fill_missing(lane) <= kBlockPixels / 4;
+  }
+
+  // Gives each missing pixel the colour of the one before it. Returns how many there were.
+  int fill_missing(int lane) {
+    const auto is_missing = [&](int i) {
+      return std::any_of(channels_, channels_ + colours_, [&](const BlockGroup& group) {
+        return std::isnan(group.pixels[i][lane]);
+      });
+    };
+    int missing = 0, last = 0;
+    while (last + 1 < kBlockPixels && is_missing(last)) ++last;
     for (int i = 0; i < kBlockPixels; ++i) {
-      values[i] =
-          (plane == 0) * green[i] + of_red * (red[i] - green[i]) + of_blue * (blue[i] - green[i]);
+      is_missing(i) ? ++missing : last = i;
+      for (int k = 0; k < colours_; ++k)
+        channels_[k].pixels[i][lane] = channels_[k].pixels[last][lane];
     }
-    add(plane, values);
+    return missing;
+  }
+
+  // Relative to green, so that grey pixels keep their values exactly.
+  const BlockGroup& mixed(int plane) {
+    const double of_red = planes_ > 1 ? kOpponentColours[plane][0] / 3.0 : 0.299;
+    const double of_blue = planes_ > 1 ? kOpponentColours[plane][2] / 3.0 : 0.114;
+    for (int i = 0; i < kBlockPixels; ++i) {
+      for (int lane = 0; lane < BlockGroup::kBlocks; ++lane) {
+        const double green = channels_[1].pixels[i][lane];
+        mix_.pixels[i][lane] = (plane == 0) * green +
+                               of_red * (channels_[0].pixels[i][lane] - green) +
+                               of_blue * (channels_[2].pixels[i][lane] - green);
+      }
+    }
+    return mix_;
+  }
+
+  BlockGroup channels_[3], mix_;
+  const Tile& image_;
+  int colours_, planes_, count_ = 0;
+  Sample& sample_;
+};
+
+// Blocks lie far apart, and each would wait for memory in turn.
+void prefetch_blocks(const Tile& tile, Index top, const std::vector<Index>& lefts) {
+  for (Index y = top; y < std::min(top + kBlockSide, tile.pixels.height); ++y) {
+    for (const Index left : lefts) __builtin_prefetch(tile.pixels.at(y, left - tile.left));
   }
 }
 
@@ -94,14 +162,13 @@ std::vector<Index> starts_along(Index size, double pitch) {
 
 void Sample::add(const Tile& tile, const Places& places, bool opponents) {
   with_pixel_type(tile.pixels.type, [&](auto type) {
-    using T = decltype(type);
+    Sampler<decltype(type)> sampler(tile, opponents, *this);
     for (const Index top : places.tops) {
       stop_if_interrupted();
-      for (const Index left : places.lefts) {
-        const Index y = top - tile.top, x = left - tile.left;
-        if (may_vary<T>(tile, y, x, *this)) add_block<T>(tile, y, x, opponents, *this);
-      }
+      prefetch_blocks(tile, top - tile.top, places.lefts);
+      for (const Index left : places.lefts) sampler.add(top - tile.top, left - tile.left);
     }
+    sampler.flush();
   });
 }
 
@@ -134,6 +201,8 @@ Sample take_sample(const Tile& image, bool opponents) {
     const auto places = sample_places(image.pixels.height, image.pixels.width, round);
     if (!places) break;
     sample = {};
+    sample.planes[0].reserve(
+        std::min<std::size_t>(places->tops.size() * places->lefts.size(), 2 * kSampledBlocks));
     sample.add({image.pixels, image.mask}, *places, opponents);
   }
   return sample;

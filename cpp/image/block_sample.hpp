@@ -1,10 +1,11 @@
 // An even sample of an image's blocks.
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "image/block_measures.hpp"
 #include "image/tile.hpp"
+#include "kernels/sample_kernels.hpp"
 
 namespace edgefold {
 

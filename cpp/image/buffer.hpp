@@ -1,6 +1,7 @@
 // Working memory that is aligned to cache lines and reused rather than freed.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <memory>
@@ -25,6 +26,12 @@ class Buffer {
     return data();
   }
 
+  // The same, for many calls that each want a little more. The first `kept` elements survive.
+  T* grow(std::size_t count, std::size_t kept) {
+    if (count > capacity_) move_to_larger(count, kept);
+    return data();
+  }
+
   T* zeroed(std::size_t count) {
     return static_cast<T*>(std::memset(reserve(count), 0, count * sizeof(T)));
   }
@@ -33,6 +40,12 @@ class Buffer {
   std::size_t bytes() const { return capacity_ * sizeof(T); }
 
  private:
+  __attribute__((noinline)) void move_to_larger(std::size_t count, std::size_t kept) {
+    Buffer larger;
+    std::copy_n(data(), kept, larger.reserve(std::max(count, 2 * capacity_)));
+    *this = std::move(larger);
+  }
+
   struct Free {
     void operator()(T* data) const { free_lines(data); }
   };

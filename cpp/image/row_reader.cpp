@@ -23,9 +23,10 @@ PixelKernels::Convert<T> vector_conversion() {
 }
 
 template <class T>
-bool is_plain_array(const ImageView& view, const std::byte* row) {
+bool is_plain_array(const ImageView& view) {
   constexpr Index size = sizeof(T);
-  return !view.swapped && reinterpret_cast<std::uintptr_t>(row) % size == 0 &&
+  return !view.swapped &&
+         (reinterpret_cast<std::uintptr_t>(view.data) | view.row_stride) % size == 0 &&
          view.column_stride == size * view.channels &&
          (view.channels == 1 || view.channel_stride == size);
 }
@@ -63,23 +64,35 @@ void RowReader::read(Index y, float* to, Index plane) {
   }
 }
 
+void RowReader::read_rows(Index y, Index count, float* to, Index stride, Index plane) {
+  if (octave_.scale == 1 && tile_.pixels.channels == 1 && rendering_.srgb_white == 0 &&
+      !tile_.mask.data) {
+    return convert(y, count, to, stride);
+  }
+  for (Index i = 0; i < count; ++i) read(y + i, to + i * stride, plane);
+}
+
 // Both branches round alike, so strides and byte order never change a result.
-void RowReader::convert(Index y, float* to) const {
+void RowReader::convert(Index y, Index rows, float* to, Index stride) const {
   const ImageView& view = tile_.pixels;
   const double offset = statistics_.offset, gain = statistics_.gain;
   with_pixel_type(view.type, [&](auto type) {
     using T = decltype(type);
     const auto kernel = vector_conversion<T>();
-    if (kernel && is_plain_array<T>(view, view.at(y, 0)) && gain > 1e-30 && gain < 1e30) {
-      kernel(reinterpret_cast<const T*>(view.at(y, 0)), view.width * view.channels, offset, gain,
-             to);
+    if (kernel && is_plain_array<T>(view) && gain > 1e-30 && gain < 1e30) {
+      kernel({reinterpret_cast<const T*>(view.at(y, 0)), view.row_stride / Index{sizeof(T)}, rows,
+              view.width * view.channels},
+             offset, gain, to, stride);
       return;
     }
-    for (int channel = 0; channel < view.colours(); ++channel) {
-      for (Index x = 0; x < view.width; ++x) {
-        const double value = (read_value<T>(view.at(y, x, channel), view.swapped) - offset) * gain;
-        to[x * view.channels + channel] =
-            static_cast<float>(std::clamp<double>(value, -kLargestValue, kLargestValue));
+    for (const Index end = y + rows; y < end; ++y, to += stride) {
+      for (int channel = 0; channel < view.colours(); ++channel) {
+        for (Index x = 0; x < view.width; ++x) {
+          const double value =
+              (read_value<T>(view.at(y, x, channel), view.swapped) - offset) * gain;
+          to[x * view.channels + channel] =
+              static_cast<float>(std::clamp<double>(value, -kLargestValue, kLargestValue));
+        }
       }
     }
   });
@@ -89,7 +102,7 @@ void RowReader::read_full_size(Index y, float* to, Index plane) {
   const ImageView& view = tile_.pixels;
   const auto& table = kernels<PixelKernels>();
   float* const values = view.channels == 1 ? to : channels_.data();
-  convert(y, values);
+  convert(y, 1, values, 0);
   if (const double white = rendering_.srgb_white; white > 0) {
     table.linearise(values, view.width * view.channels,
                     static_cast<float>(std::min(1 / (statistics_.gain * white), 1e20)),

@@ -37,6 +37,9 @@ class RowReader {
   // rows outside the tile are NaN. Reduced rows come quickest in order.
   void read(Index y, float* to, Index plane = 0);
 
+  // The same for `count` rows of the tile, `stride` apart.
+  void read_rows(Index y, Index count, float* to, Index stride, Index plane);
+
   const Octave& octave() const { return octave_; }
   int planes() const { return planes_; }
 
@@ -44,7 +47,7 @@ class RowReader {
   void read_full_size(Index y, float* to, Index plane);
   void read_reduced(Index y, float* to, Index plane);
   void add_rows(Index first_row);
-  void convert(Index y, float* to) const;
+  void convert(Index y, Index rows, float* to, Index stride) const;
 
   const Tile& tile_;
   const Statistics& statistics_;

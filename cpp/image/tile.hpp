@@ -36,6 +36,17 @@ struct Tile {
   Index top = 0, left = 0;  // of pixels(0, 0) in the whole image
 
   bool masked(Index y, Index x) const { return mask.data && *mask.at(y, x) == std::byte{0}; }
+
+  // Its part in columns [first, last) of the whole image.
+  Tile columns(Index first, Index last) const {
+    Tile part = *this;
+    part.left = std::max(first, left);
+    for (ImageView* view : {&part.pixels, &part.mask}) {
+      if (view->data) view->data = view->at(0, part.left - left);
+      view->width = std::min(last, left + pixels.width) - part.left;
+    }
+    return part;
+  }
 };
 
 // Calls visit(T{}) with the C++ type of a pixel.

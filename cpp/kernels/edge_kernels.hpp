@@ -1,41 +1,47 @@
-// The kernels of edge detection and the plain data that passes between them.
+// The kernels that take a block of pixels to edge points, and the plain data between them.
 //
-// Pixels are normalised floats and lengths are in pixels of the octave at hand. Points are stored
-// by column, so that a vector lane is a point; whole numbers are floats too, exact below 2^24.
+// Pixels are normalised floats and lengths are in pixels of the octave at hand.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-
+#include "kernels/chain_kernels.hpp"
 #include "kernels/pixel_kernels.hpp"
 
 namespace edgefold {
 
-struct Columns {
-  float* data;
-  std::ptrdiff_t stride;
-  __attribute__((always_inline)) float* operator[](int column) const {
-    return data + column * stride;
-  }
-  __attribute__((always_inline)) Columns from(std::ptrdiff_t row) const {
-    return {data + row, stride};
-  }
+// A rectangle of an octave, as planes small enough for the L2 cache. NaN is missing, and that
+// includes all that lies outside the image, so borders and holes are one case.
+struct Block {
+  static constexpr int kRows = 64, kColumns = 256;  // at most
+  static constexpr int kSmoothHalo = 6;             // the profile across a peak
+  static constexpr int kPixelHalo = 8;              // two more, to smooth those
+  static constexpr int kPixelMargin = 16;           // columns: the halo, in whole vectors
+  static constexpr int kStride = kColumns + 48;     // an odd number of cache lines
+  static constexpr int kPlane = (kRows + 2 * kPixelHalo) * kStride;  // from channel to channel
+
+  float* pixels;  // each points at row 0, column 0
+  float* smooth;
+  float* energy;  // 4 times smooth's squared gradient, odd where it is steep
+  int top, left;  // in the whole octave
+  int y, x;       // the same, in the tile's part of it
+  int rows, columns;
+  int channels;      // of `pixels` and `smooth`: 1, or the 3 opponent colours
+  bool is_complete;  // if so, none of its own pixels is missing
 };
 
-// Planes of one layout, for a few rows of the image. NaN is missing, and that includes all
-// that lies outside the image, so borders and holes are one case.
-struct Band {
-  static constexpr int kMargin = 2;      // columns before the image's first and after its last
-  static constexpr int kSmoothHalo = 6;  // rows above and below: the profile across a peak
-  static constexpr int kPixelHalo = 8;   // two more, to smooth those
+// Candidates are stored by column, so that a vector lane is a candidate.
+struct Columns {
+  // A batch goes through the stages together. It fits the L1 cache, and few vectors are part empty.
+  static constexpr int kBatch = 1024;
+  static constexpr int kStride = kBatch + Block::kColumns + 48;
 
-  float* pixels;  // each points at row 0, column 0, and has a vector of NaN between its rows
-  float* smooth;
-  float* energy;  // the squared gradient of `smooth`, negated where it is steep
-  std::ptrdiff_t stride;
-  int rows, columns;     // with the margins
-  int channels;          // of `pixels` and `smooth`: 1, or the 3 opponent colours
-  std::ptrdiff_t plane;  // from one channel to the next
+  float* data;
+  __attribute__((always_inline)) float* operator[](int column) const {
+    return data + column * kStride;
+  }
+  __attribute__((always_inline)) std::int32_t* ints(int column) const {
+    return reinterpret_cast<std::int32_t*>((*this)[column]);
+  }
+  __attribute__((always_inline)) Columns from(std::ptrdiff_t row) const { return {data + row}; }
 };
 
 // A candidate is a peak of the gradient along its scan axis u: x, or y if the gradient is steep.
@@ -43,10 +49,12 @@ struct Band {
 // clang-format off
 namespace candidate {
 enum Column {
-  kColumn, kRow,  // in the band
+  kPixel,         // its index in the block's planes, as an integer's bits
   kSteep,         // 0 or 1
   kSign,          // 1 if +u is the bright side, else -1
   kNoise,         // its white part, at this brightness and colour
+  kLevel,         // of the smoothed image, as mixed
+  kUnit,          // of the integers in which its patch is projected
   kMix,           // of the channels, which also takes light to stored units; one for each
 
   // The estimate, which each projection replaces.
@@ -77,24 +85,7 @@ enum Column {
 
   kColumns
 };
-
-// The columns from `first` to `last`, as bits.
-constexpr std::uint64_t span(Column first, Column last) { return (2ull << last) - (1ull << first); }
 }  // namespace candidate
-
-namespace point {
-enum Column {
-  kColumn, kRow,  // the nearest pixel, in the tile
-  kDx, kDy,       // from that pixel; 0 but along the scan axis
-  kSteep,
-  kStrength,  // in units of the strong thresholds; below 1 a point may only bridge a gap
-  kDirection, kWidth, kContrast, kCurvature, kResidual, kPositionStd,
-  kCurvatureStd,
-  kShiftSlope, kDirectionSlope,  // per unit of curvature
-  kLuma,  // of a unit step in the edge's colour if too small to tell the bright side; else 1
-  kColumns
-};
-}  // namespace point
 // clang-format on
 
 // One cell of the step manifold, for an 8 x 8 window with u to the right and v down.
@@ -104,9 +95,14 @@ struct StepCell {
   enum Constant { kPositionSlope = kComponents, kAngleSlope, kCurvatureNoise, kConstants = 16 };
 
   // The centre, then the components: orthonormal, with zero mean. The second set is transposed.
-  // Projection waits on the L2 cache, so a word holds two weights, in units of 2^-31: pixel i's is
-  // the word itself, and pixel i + 32's is the word shifted left by 16.
-  using Filters = std::int32_t[1 + kComponents][kPixels / 2];
+  // Weights are in units of 2^-15, and pixel i's is number place_of(i). The lower half has its rows
+  // from the bottom up, so that exchanging the halves turns a patch upside down. Within a half, the
+  // order is that of to_shorts.
+  using Filters = std::int16_t[1 + kComponents][kPixels];
+  static constexpr int place_of(int i) {
+    i ^= i < kPixels / 2 ? 0 : 24;
+    return (i & 35) | (i & 12) << 1 | (i & 16) >> 2;
+  }
   Filters filters[2];
   float chart[kOutputs][kTerms];
   float constants[kConstants];  // the first scale each coordinate to 1 at the cell's rim
@@ -131,95 +127,49 @@ struct Thresholds {
   float codes = 0, black = 0;  // for sRGB, the span of the codes and the value of the first; else 0
 };
 
-// Pixels to points, for linking. An entry is 0, or a point's index + 1 above a tag.
-struct PointMap {
-  static constexpr int kDirectionBits = 5;  // lowest, in turns
-  static constexpr int kTagBits = 6;        // those and kSteep
-  static constexpr int kMostPoints = (1 << (31 - kTagBits)) - 32;
-
-  const std::int32_t* entries;  // at column 0 of `first_row`
-  int stride, first_row;
-};
-
-// A point without a neighbour links to itself.
-struct Links {
-  std::int32_t* next;
-  std::int32_t* previous;
-};
-
-// All that a point's neighbours read of it, in one load. Places are in the whole image, modulo
-// kPeriod, which keeps them precise and the same in any tile.
-struct Brief {
-  static constexpr int kPeriod = 256;
-  float x, y, direction, width;
-};
-
-// From an octave's normalised values and pixels to the image's.
-struct Units {
-  double left, top;  // of the tile's pixel (0, 0)
-  float scale, value;
-  float sharp_variance;  // the squared width of an edge without blur
-};
-
-struct EdgeColumns {
-  double *x, *y;
-  float *direction, *blur, *contrast, *curvature, *residual, *position_std;
+struct PointRows {
+  Point* points;
+  std::int32_t* keys;
+  // For colour: the luma of a unit step in the edge's colour if too small to tell the bright side;
+  // else 1.
+  float* lumas;
 };
 
 struct PeakKernels {
-  // Fills `smooth` and `energy` from `pixels`.
-  void (*differentiate)(const Band& band);
-  // Appends the peaks of one row as (kColumn, kRow), and returns how many.
-  int (*find)(const Band& band, int row, const Thresholds& thresholds, Columns candidates);
+  // Writes `rows` by `columns` pixels of the next coarser octave, from the corner of the first one
+  // in a block's plane.
+  void (*reduce)(const float* corner, int rows, int columns, float* to, std::ptrdiff_t stride);
+  // Fills `smooth` from `pixels`, and sets `is_complete`.
+  void (*smooth)(Block& block);
+  // Finds the peaks from `row` on, which it advances, until it has a batch. Returns how many. Rows
+  // must come in order.
+  int (*find)(const Block& block, int& row, const Thresholds& thresholds, Columns candidates);
   // Measures each peak and drops, in place, those that cannot become points. Returns the rest.
-  int (*describe)(const Band& band, const Thresholds& thresholds, Columns candidates, int count);
+  int (*describe)(const Block& block, const Thresholds& thresholds, Columns candidates, int count);
+};
+
+// Moves the chosen candidates side by side, so that a stage pays only for those that need it.
+struct Subset {
+  // Returns how many. Fills the last vector with copies, so that every lane is harmless.
+  int (*take)(Columns all, int count, Columns chosen);
+  void (*give_back)(Columns chosen, Columns all, int count);
 };
 
 struct FitKernels {
   // Projects each patch on the cell that its estimate points to, which gives kResidual. Chooses
   // those that could be steps; the rest have no kTrust.
-  void (*project)(const Band& band, const StepTable& table, Columns candidates, int count);
+  void (*project)(const Block& block, const StepTable& table, Columns candidates, int count);
+  Subset hopeful;
   // Completes the fit from the cell's charts. Chooses those that another cell would fit better:
   // beyond the rim, or within `caution` times their doubt of it. That is kShiftStd, and more beside
   // missing pixels, which mislead the gradient.
   void (*read_charts)(const StepTable& table, float caution, Columns candidates, int count);
-  // Chooses the candidates that a second edge may explain better.
-  void (*choose_crowded)(Columns candidates, int count);
-  // Fits those with a neighbour, and corrects their peaks.
-  void (*separate)(const Band& band, Columns candidates, int count);
-  // Copies some columns of the chosen candidates side by side, and returns how many. Fills the
-  // last vector with copies, so that every lane is harmless.
-  int (*take_chosen)(Columns from, int count, std::uint64_t columns, Columns to);
-  void (*return_chosen)(Columns from, std::uint64_t columns, Columns to, int count);
-  // Blends fit and peak, and writes those that pass. `first_row` is the band's, in the tile.
-  int (*settle)(const Band& band, Columns candidates, int count, const Thresholds& thresholds,
-                int first_row, Columns points);
-};
-
-// Where a point goes in a map.
-struct Placing {
-  std::int32_t* pixel;
-  std::int32_t* entry;
-};
-
-// These take the points [first, last), where both are multiples of the widest vector. The first two
-// take any range, and write up to a vector beyond it.
-struct ChainKernels {
-  // Writes from the start of `placing`.
-  void (*place)(const PointMap& map, Columns points, int first, int last, Placing placing);
-  // Each point's choice of neighbours, with the bright side on the left. Choices may be one-sided.
-  void (*link)(const PointMap& map, Columns points, int first, int last, Links choices);
-  // `left` and `top` are the tile's, modulo Brief::kPeriod.
-  void (*brief)(Columns points, int first, int last, int left, int top, Brief* briefs);
-  // Keeps the choices that are mutual.
-  void (*agree)(Links choices, int first, int last, Links links);
-  // Sets `seed` to 1 for the points of a run that stands by itself, and 0 for the rest; see
-  // tuning::kRunStrength. `doubled` are the links taken twice.
-  void (*find_seeds)(const float* strength, Links links, int first, int last, Links doubled,
-                     float* seed);
-  // Refines each point by its chain, and writes those whose `keep` is 1.
-  void (*finish)(Columns points, const Brief* briefs, Links links, Links doubled, const float* keep,
-                 int first, int last, const Units& units, EdgeColumns edges);
+  Subset doubtful;
+  // Fits a second edge to the candidates that it may explain better, and corrects their peaks.
+  void (*separate)(const Block& block, Columns candidates, int count, Columns scratch);
+  // Blends fit and peak, and writes those that pass, and up to a vector more. Returns how many.
+  int (*settle)(const Block& block, Columns candidates, int count, const Thresholds& thresholds,
+                PointRows to);
 };
 
 }  // namespace edgefold

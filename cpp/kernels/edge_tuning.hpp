@@ -59,6 +59,11 @@ inline constexpr float kLeastWhiteness = 0.5f;
 // The farthest that a fit may move from its peak's pixel, in px. The halos allow for it.
 inline constexpr float kLargestShift = 2;
 
+// Patches are projected as 16-bit integers. Unless those would overflow, their unit is
+// this share of the noise, which adds under 0.5% to it, within these shares of the contrast.
+inline constexpr float kUnitOfNoise = 1.0f / 3;
+inline constexpr float kFinestUnit = 1.0f / 2048, kCoarsestUnit = 1.0f / 128;
+
 // The norm of a typical step of unit contrast in the window, less its mean.
 inline constexpr float kTypicalNorm = 3.3f;
 
@@ -102,6 +107,8 @@ inline constexpr float kProfileLeftover = 0.21f;
 inline constexpr float kPairDoubt = 0.003f;
 inline constexpr float kTrustedPair = 0.005f;
 inline constexpr float kUntrustedPair = 0.015f;
+// A fit stops if a step expects to leave this misfit. On photographs, 99% of the trust survives.
+constexpr float kHopelessPair[kPairSteps - 1] = {0.07f, 0.03f, 0.02f};
 
 // --- Chains ---
 

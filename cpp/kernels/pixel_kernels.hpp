@@ -20,11 +20,17 @@ inline constexpr float kOpponentColours[3][3] = {
     {1, 1, 1}, {1.2247449f, 0, -1.2247449f}, {0.7071068f, -1.4142136f, 0.7071068f}};
 inline constexpr float kOpponentLuma[3] = {1, 0.2265778f, -0.5381083f};
 
+template <class T>
+struct StoredRows {
+  const T* first;
+  std::ptrdiff_t stride, rows, count;  // the last is of each row
+};
+
 struct PixelKernels {
   // to = (from - offset) * gain, within kLargestValue; NaN where `from` is not finite.
   template <class T>
-  using Convert = void (*)(const T* from, std::ptrdiff_t count, double offset, double gain,
-                           float* to);
+  using Convert = void (*)(const StoredRows<T>& from, double offset, double gain, float* to,
+                           std::ptrdiff_t stride);
   Convert<std::uint8_t> from_uint8;
   Convert<std::uint16_t> from_uint16;
   Convert<float> from_float32;

@@ -155,6 +155,9 @@ def edge_stages(
     srgb_white: float,
     /,
 ) -> dict[str, Any]: ...
+def edge_meetings(
+    points: bytes, path: NDArray[np.int32], owners: NDArray[np.int32], soft: NDArray[np.float32], /
+) -> list[tuple[int, int]]: ...
 def reduced(tile: Tile, statistics: Statistics, scale: int, /) -> NDArray[np.float32]: ...
 
 # cpp/bindings/orientation.cpp

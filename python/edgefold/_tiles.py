@@ -16,8 +16,8 @@ from edgefold import _core
 from edgefold._images import Image, Source
 
 # Up to here an image is one tile, and spends no time on halos. Width counts because each thread
-# holds some rows.
-MOST_WHOLE_PIXELS, MOST_WHOLE_WIDTH = 64_000_000, 16384
+# holds some rows, and height because `detect` has places in fixed point.
+MOST_WHOLE_PIXELS, MOST_WHOLE_SIDE = 64_000_000, 16384
 
 # A tile's working memory is up to about 30 bytes a pixel, so this many keep it under one byte for
 # each pixel of the image. Smaller tiles than these would be mostly halo; larger ones gain little.
@@ -48,7 +48,7 @@ SampleRunner: TypeAlias = Callable[[Job[_core.Sample]], Iterable[_core.Sample]]
 
 
 def is_large(shape: tuple[int, int]) -> bool:
-    return math.prod(shape) > MOST_WHOLE_PIXELS or shape[1] > MOST_WHOLE_WIDTH
+    return math.prod(shape) > MOST_WHOLE_PIXELS or max(shape) > MOST_WHOLE_SIDE
 
 
 def cut(shape: tuple[int, int], halo: int, step: int = 1) -> tuple[list[Span], list[Span]]:

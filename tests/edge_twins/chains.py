@@ -1,3 +1,5 @@
+from itertools import islice, takewhile
+
 import numpy as np
 
 from tests.scenes import wrap
@@ -5,10 +7,9 @@ from tests.scenes import wrap
 
 def link(points):
     """Each point's successor, where both agree on it; else itself."""
-    heading = [int(p.direction * 16 / np.pi + 32.5) for p in points]
 
     def turn(i, j):
-        return abs(wrap(heading[i] - heading[j], 32))
+        return abs(wrap(points[i].heading - points[j].heading, 32))
 
     occupant = {}
     for i, p in enumerate(points):
@@ -29,7 +30,7 @@ def link(points):
         steps = [ahead, side, ahead + side, ahead - side]
         others = [occupant.get((p.column + dx, p.row + dy)) for dx, dy in steps]
         choices = [j for j in others if j is not None and turn(i, j) <= 5]
-        if abs(abs(wrap(p.direction, np.pi / 2)) - np.pi / 4) < np.pi / 10:
+        if abs(abs(wrap(p.direction, np.pi / 2)) - np.pi / 4) < np.pi / 8:
             leaps = np.sign(forward) * [[2, 1], [1, 2], [2, 2]]
             others = [occupant.get((p.column + dx, p.row + dy)) for dx, dy in leaps]
             choices += [j for j in others if j is not None and turn(i, j) <= 3]
@@ -41,12 +42,49 @@ def link(points):
     ]
 
 
+def select(points, following, preceding):
+    """Whether each point is kept."""
+
+    def beyond(i, way):
+        while way[i] != i:
+            yield (i := way[i])
+
+    def is_seed(i):
+        sides = [islice(beyond(i, way), 8) for way in (following, preceding)]
+        run = [points[j].strength for side in sides for j in takewhile(is_strong, side)]
+        return is_strong(i) and len(run) >= 2 and points[i].strength + sum(run) >= 63
+
+    def is_strong(i):
+        return points[i].strength > 0
+
+    def steps_to_seed(i, way):
+        return next((k for k, j in enumerate(islice(beyond(i, way), 64)) if seeds[j]), np.inf)
+
+    seeds = [is_seed(i) for i in range(len(points))]
+    return [
+        seed or steps_to_seed(i, following) + steps_to_seed(i, preceding) < 64
+        for i, seed in enumerate(seeds)
+    ]
+
+
+def meet(p, soft):
+    """None if a fine point and a soft one are different edges; else whether the fine overrules."""
+    across = (p.x - soft.x) * np.cos(soft.direction) - (p.y - soft.y) * np.sin(soft.direction)
+    same = abs(wrap(p.direction - soft.direction)) < np.pi / 4 and abs(across) < 1.5 * soft.blur + 1
+    share = p.contrast / soft.contrast
+    if soft.fits_badly and p.width < 0.6 * soft.blur and share > 0.25:
+        return True
+    stair = p.width < 0.45 * soft.blur and p.position_std < 0.25 and share > 0.15
+    surer = p.width < 2.5 and p.position_std < soft.position_std
+    return bool(soft.yields or surer or stair) if same else None
+
+
 def difference(a, b):
     """From point a to point b: x, y, direction and width."""
     return np.array(
         [
-            b.column + b.dx - a.column - a.dx,
-            b.row + b.dy - a.row - a.dy,
+            b.x - a.x,
+            b.y - a.y,
             wrap(b.direction - a.direction),
             b.width - a.width,
         ]
@@ -82,8 +120,8 @@ def finish(points, following, preceding, i):
         towards *= abs(towards[scan]) < 3 * p.position_std
     shift = np.clip(change * p.shift_slope, -0.75, 0.75) + towards[scan] / 2
     return dict(
-        x=p.column + p.dx + shift * (1 - p.steep),
-        y=p.row + p.dy + shift * p.steep,
+        x=p.x + shift * (1 - p.steep),
+        y=p.y + shift * p.steep,
         direction=wrap(p.direction + change * p.direction_slope + towards[2] / 2),
         blur=np.sqrt(max((p.width + towards[3] / 2) ** 2 - 1 / 12, 0)),
         contrast=p.contrast,

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from edgefold._edge_search import STEP_MANIFOLD
-from tests.edge_twins import MARGIN, PAD, SHARPEST, WIDEST
+from tests.edge_twins import PAD, SHARPEST, WIDEST
 from tests.edge_twins.peaks import LUMA, mixed
 
 with np.load(STEP_MANIFOLD) as arrays:
@@ -43,6 +43,9 @@ def project(planes, c):
     cell = TABLE.lookup[tuple(np.clip(bins * shape, 0, shape - 1).astype(int))]
 
     present = np.isfinite(patch)
+    steps = (patch - c.level) / c.unit
+    if abs(steps).max() < 5000:  # otherwise the unit is too small to matter
+        patch = c.unit * np.round(steps)
     basis = np.column_stack([np.ones(64), *TABLE.filters[cell]])[present]
     gram = basis.T @ basis + np.diag([0, 0, 1, 1, 1, 1]) * 1e-4 * (not present.all())
     weights = np.linalg.solve(gram, basis.T @ patch[present])
@@ -117,11 +120,11 @@ def read_charts(c):
     )
 
 
-def is_crowded(c):
-    return c.flanked > c.trust and abs(c.curvature) < 0.12
-
-
 def separate(planes, c):
+    unchanged = dict(pair_trust=0, pair_std=0)
+    unchanged |= {name: getattr(c, name) for name in ("peak_shift", "peak_width", "peak_contrast")}
+    if c.flanked <= c.trust or abs(c.curvature) >= 0.12:
+        return unchanged
     k = np.arange(-6, 7)
     at = (int(c.row) + PAD + k * int(c.steep), int(c.column) + PAD + k * int(1 - c.steep))
     cos = np.cos(c.peak_angle)
@@ -150,15 +153,17 @@ def separate(planes, c):
 
     fit, leftover = start, 0.21 * c.noise / height
     prior = (leftover**2 + 0.003**2) * np.diag([1, 1, 1, 30, 3])
-    for _ in range(4):
+    for hopeless in (0.07, 0.03, 0.02, np.inf):
         jacobian = np.column_stack(
             [(model(fit + h) - model(fit - h)) / 2e-6 for h in 1e-6 * np.eye(5)]
         )
         error = slopes - model(fit, -0.51 * (1 + np.tan(c.peak_angle) ** 4))
         normal = jacobian.T @ jacobian + prior + 1e-5 * np.eye(5)
-        fit = fit + np.linalg.solve(normal, jacobian.T @ error + prior @ (start - fit)).clip(
-            -0.8, 0.8
-        )
+        pull = jacobian.T @ error + prior @ (start - fit)
+        step = np.linalg.solve(normal, pull)
+        if (error @ error - pull @ step) / 5 - leftover**2 >= hopeless**2:
+            return unchanged
+        fit = fit + step.clip(-0.8, 0.8)
         fit[3] = np.clip(fit[3], narrowness_of(WIDEST), narrowness_of(SHARPEST))
         fit[4] = np.clip(fit[4], start[4] - 1.25, start[4] + 1.25)
         fit[1] = np.clip(fit[1], fit[4] + 1.5 / cos, 8)
@@ -167,6 +172,8 @@ def separate(planes, c):
     trust = np.interp(np.sqrt(max(variance - leftover**2, 0)), [0.005, 0.015], [1, 0]) * (
         fit[2] > 0.3
     )
+    if trust == 0:
+        return unchanged
     std = cos * np.sqrt(max(variance, (0.3 * c.noise / height) ** 2) * np.linalg.inv(normal)[4, 4])
     pair = dict(
         peak_shift=side * fit[4],
@@ -202,15 +209,19 @@ def settle(planes, c, least):
         ]
     ):
         return None
+    strength = min(contrast / least, c.significance / 3.6, 9) * (
+        width < WIDEST and c.inflation < 19
+    )
+    direction = np.arctan2(-u, v) if c.steep else np.arctan2(-v, u)
     return dict(
-        column=c.column - MARGIN + whole * (1 - c.steep),
+        column=c.column + whole * (1 - c.steep),
         row=c.row + whole * c.steep,
-        dx=(shift - whole) * (1 - c.steep),
-        dy=(shift - whole) * c.steep,
+        x=c.column + shift * (1 - c.steep),
+        y=c.row + shift * c.steep,
         steep=c.steep,
-        strength=min(contrast / least, c.significance / 3.6, 9)
-        * (width < WIDEST and c.inflation < 19),
-        direction=np.arctan2(-u, v) if c.steep else np.arctan2(-v, u),
+        strength=round(7 * strength) * (strength >= 1),
+        heading=np.floor(direction * 16 / np.pi) % 32,
+        direction=direction,
         width=width,
         contrast=contrast,
         curvature=trust * c.sign * c.curvature,

@@ -15,9 +15,9 @@ OPPONENTS = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[1], [2 / 3
 LUMA = OPPONENTS @ [0.299, 0.587, 0.114]
 
 
-def differentiate(channels):
+def differentiate(pixels):
     """Planes are (H, W, channels)."""
-    pixels = np.pad(np.dstack(channels).astype(float), [[PAD], [PAD], [0]], constant_values=np.nan)
+    pixels = np.pad(pixels, [[PAD], [PAD], [0]], constant_values=np.nan)
     taps = np.outer(BINOMIAL, BINOMIAL)[..., None]
     with np.errstate(invalid="ignore"):
         smooth = correlate(np.nan_to_num(pixels), taps) / correlate(1.0 * np.isfinite(pixels), taps)
@@ -47,6 +47,10 @@ def find(planes, noise, contrast, codes):
     peak = np.where(
         steep, in_column, in_row | (in_column & (beside < 0) & (height > 0.8 * abs(beside)))
     )
+    if not codes:
+        beside = [np.roll(height, 1, axis) + np.roll(height, -1, axis) for axis in (0, 1)]
+        bend = np.minimum(1 - np.where(steep, *beside) / (2 * height), 1 / 1.95)
+        peak &= 2 * np.pi * height > bend * (0.8 * contrast) ** 2
     return np.argwhere((peak & (height > least))[PAD:-PAD, PAD:-PAD])
 
 
@@ -114,12 +118,14 @@ def describe(planes, peak, noise, contrast, codes):
     level_line = (gv * u - gu * v) / np.hypot(gu, gv)
     bend = -level_line @ hessian @ level_line
     return (
-        vars(peak)
+        dict(row=peak.row, column=peak.column)
         | {f"mix{k}": units * weight for k, weight in enumerate(mix)}
         | dict(
             steep=steep,
             sign=np.sign(gu),
             noise=noise,
+            level=units * around[1, 1],
+            unit=np.clip(noise / 3, step / 2048, step / 128),
             shift=shift,
             angle=angle,
             width=min(width, 2.2),

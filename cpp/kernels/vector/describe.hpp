@@ -3,8 +3,8 @@
 
 #include "kernels/edge_tuning.hpp"
 #include "kernels/vector/mix.hpp"
-#include "kernels/vector/packer.hpp"
 #include "kernels/vector/srgb.hpp"
+#include "kernels/vector/subsets.hpp"
 
 namespace edgefold {
 namespace {
@@ -14,18 +14,28 @@ using namespace tuning;
 
 constexpr float kRootTwoPi = 2.5066283f;
 
-// Good to 2e-4 from 0.3 to 1.5.
-EDGEFOLD_INLINE Floats log_near_one(Floats value) {
-  const Floats z = (value - 1.0f) / (value + 1.0f), square = z * z;
+// log(high / low), good to 2e-4 for ratios from 0.7 to 3.3.
+EDGEFOLD_INLINE Floats log_ratio(Floats high, Floats low) {
+  const Floats z = (high - low) / (high + low), square = z * z;
   return z * (2.0f + square * (2.0f / 3 + square * (0.392f + square * 0.395f)));
+}
+
+// Good to 1e-5 from -1 to 1 (Abramowitz and Stegun, 4.4.47).
+EDGEFOLD_INLINE Floats small_atan(Floats tangent) {
+  const Floats square = tangent * tangent;
+  return tangent * (0.999866f +
+                    square * (-0.3302995f +
+                              square * (0.180141f + square * (-0.085133f + square * 0.0208351f))));
 }
 
 // The 3 x 3 neighbourhood of a vector of pixels.
 struct Around {
   Floats values[3][4];
 
-  EDGEFOLD_INLINE void read(const float* plane, const Indices& centre, std::ptrdiff_t stride) {
-    for (int y = 0; y < 3; ++y) gather_four(plane + (y - 1) * stride - 1, centre, values[y]);
+  EDGEFOLD_INLINE void read(const float* plane, const std::int32_t* centre) {
+#pragma GCC unroll 3
+    for (int y = 0; y < 3; ++y)
+      gather_four(plane + (y - 1) * Block::kStride - 1, centre, values[y]);
   }
   EDGEFOLD_INLINE Floats at(int x, int y) const { return values[y + 1][x + 1]; }
   EDGEFOLD_INLINE Floats gx() const { return 0.5f * (at(1, 0) - at(-1, 0)); }
@@ -63,14 +73,15 @@ EDGEFOLD_INLINE Mix<3> edge_colour(const Around* planes, Mask steep) {
 
 // Codes for each unit of light across an edge: the chord of the sRGB curve between its two sides.
 template <int kChannels>
-Floats codes_per_light(const Band& band, Ints at, Ints u, Floats soft) {
+Floats codes_per_light(const Block& block, Ints at, Ints u, Floats soft) {
   Floats low[kChannels], high[kChannels];
   for (int k = 0; k < kChannels; ++k) low[k] = 1e9f, high[k] = -1e9f;
   const Ints far = u * to_ints(floor(clamp(soft, 2, 6)));
   const Ints steps[] = {-far, u - far, -u, u, far - u, far};
   for (const Ints& step : steps) {
     Floats planes[kChannels];
-    for (int k = 0; k < kChannels; ++k) planes[k] = gather(band.pixels + k * band.plane, at + step);
+    for (int k = 0; k < kChannels; ++k)
+      planes[k] = gather(block.pixels + k * Block::kPlane, at + step);
     for (int colour = 0; colour < kChannels; ++colour) {
       Floats light = planes[0];
       for (int k = 1; k < kChannels; ++k) light += kOpponentColours[k][colour] * planes[k];
@@ -101,32 +112,30 @@ EDGEFOLD_INLINE Floats noise_at(const Thresholds& thresholds, Floats level,
   return sqrt(at_least(variance, 0));
 }
 
-// Describing goes in three short loops, which the processor can overlap where it could not one long
-// one. The first leaves its readings in columns that have no other use yet.
+// Describing goes in short loops, which the processor can overlap where it could not one long one.
+// They leave their readings in columns that have no other use yet.
 constexpr Column kHeight = kPeakContrast, kBefore = kPeakShift, kAfter = kPeakWidth,
-                 kSlope = kResidual, kTangent = kPeakAngle, kBend = kCurvature, kLevel = kNoise,
+                 kSlope = kResidual, kTangent = kPeakAngle, kBend = kCurvature, kGrey = kNoise,
                  kNarrowness = kSignificance, kGradient = kContrast;
 
-// The lanes beyond `left` get the band's first pixel.
-EDGEFOLD_INLINE Ints pixel_index(const Band& band, Columns at, int left) {
-  const Ints index =
-      to_ints(load(at[kRow])) * static_cast<int>(band.stride) + to_ints(load(at[kColumn]));
-  return select(first_lanes(left), index, Ints(0));
+EDGEFOLD_INLINE void read_energy(const Block& block, Columns at) {
+  const std::int32_t* const centre = at.ints(kPixel);
+  Floats row[4];
+  gather_four(block.energy - 1, centre, row);
+  const Mask steep = is_odd(row[1]);
+  store(at[kSteep], choose(steep, 1, 0));
+  store(at[kHeight], row[1]);
+  store(at[kBefore], select(steep, gather(block.energy - Block::kStride, centre), row[0]));
+  store(at[kAfter], select(steep, gather(block.energy + Block::kStride, centre), row[2]));
 }
 
 template <int kChannels>
-EDGEFOLD_INLINE void read_neighbourhood(const Band& band, Columns at, int left) {
-  const Indices centre(pixel_index(band, at, left));
-  Around energy, planes[kChannels];
-  energy.read(band.energy, centre, band.stride);
-  for (int k = 0; k < kChannels; ++k)
-    planes[k].read(band.smooth + k * band.plane, centre, band.stride);
-  const Mask steep = energy.at(0, 0) < 0.0f;
-  store(at[kSteep], choose(steep, 1, 0));
-  store(at[kHeight], abs(energy.at(0, 0)));
-  store(at[kBefore], abs(select(steep, energy.at(0, -1), energy.at(-1, 0))));
-  store(at[kAfter], abs(select(steep, energy.at(0, 1), energy.at(1, 0))));
-  store(at[kLevel], planes[0].at(0, 0));
+EDGEFOLD_INLINE void read_neighbourhood(const Block& block, Columns at) {
+  const std::int32_t* const centre = at.ints(kPixel);
+  Around planes[kChannels];
+  for (int k = 0; k < kChannels; ++k) planes[k].read(block.smooth + k * Block::kPlane, centre);
+  const Mask steep = load(at[kSteep]) > 0.0f;
+  store(at[kGrey], planes[0].at(0, 0));
 
   Around& smooth = planes[0];
   if constexpr (kChannels > 1) {
@@ -141,99 +150,126 @@ EDGEFOLD_INLINE void read_neighbourhood(const Band& band, Columns at, int left) 
   }
   const Floats gu = select(steep, smooth.gy(), smooth.gx());
   store(at[kSlope], gu);
+  store(at[kLevel], smooth.at(0, 0));
   store(at[kTangent], clamp(select(steep, smooth.gx(), smooth.gy()) / gu, -1, 1));
   store(at[kBend], smooth.level_line_bend());
 }
 
-// A step's gradient is a Gaussian, whose logarithm is a parabola. Returns how many peaks it keeps.
+// A step's gradient is a Gaussian, whose logarithm is a parabola.
+EDGEFOLD_INLINE void fit_parabola(Columns at) {
+  const Floats height = load(at[kHeight]), gradient = sqrt(height);
+  const Floats before = sqrt(at_least(load(at[kBefore]), 0.1f * height)),
+               after = sqrt(at_least(load(at[kAfter]), 0.1f * height));
+  const Floats rise = log_ratio(gradient, before), fall = log_ratio(gradient, after);
+  store(at[kGradient], 0.5f * gradient);
+  store(at[kNarrowness], gradient - 0.5f * (before + after));
+  store(at[kShift], rise - fall);
+  store(at[kWidth], at_least(rise + fall, 1e-6f));
+}
+
+// Returns how many peaks it keeps.
 template <int kChannels>
-EDGEFOLD_INLINE int fit_parabola(const Band& band, const Thresholds& thresholds, Columns at,
+EDGEFOLD_INLINE int measure_step(const Block& block, const Thresholds& thresholds, Columns at,
                                  int left, Columns to) {
-  const Floats height = load(at[kHeight]), inverse = 1.0f / height, tangent = load(at[kTangent]);
-  const Floats before = sqrt(at_least(load(at[kBefore]) * inverse, 0.1f)),
-               after = sqrt(at_least(load(at[kAfter]) * inverse, 0.1f));
-  const Floats rise = -log_near_one(before), fall = -log_near_one(after),
-               bend = at_least(rise + fall, 1e-6f);
-  const Floats shift = clamp(0.5f * (rise - fall) / bend, -0.75f, 0.75f),
-               secant_squared = 1.0f + tangent * tangent;
-  const Floats variance = clamp(1.0f / (secant_squared * bend) - kGradientVariance,
-                                kSharpestWidth * kSharpestWidth, kWidestWidth * kWidestWidth);
-  const Floats width = sqrt(variance), steep = load(at[kSteep]);
+  const Floats bend = load(at[kWidth]), tangent = load(at[kTangent]),
+               secant_squared = 1.0f + tangent * tangent, spread = 1.0f / (secant_squared * bend);
+  const Floats shift = clamp(0.5f * load(at[kShift]) * secant_squared * spread, -0.75f, 0.75f);
+  const Floats variance = clamp(spread - kGradientVariance, kSharpestWidth * kSharpestWidth,
+                                kWidestWidth * kWidestWidth);
+  const Floats width = sqrt(variance);
 
   Mix<kChannels> mix{{1}};
   if constexpr (kChannels > 1) mix = Mix<kChannels>::of(at);
-  Floats level = load(at[kLevel]), units = 1;
+  Floats level = load(at[kGrey]), units = 1;
   if (thresholds.codes > 0) {
-    const Ints u = select(steep > 0.0f, Ints(static_cast<int>(band.stride)), Ints(1));
+    const Ints u = select(load(at[kSteep]) > 0.0f, Ints(Block::kStride), Ints(1));
     units =
-        thresholds.codes * codes_per_light<kChannels>(band, pixel_index(band, at, left), u,
+        thresholds.codes * codes_per_light<kChannels>(block, load(at.ints(kPixel)), u,
                                                       1.5f + 3.0f * width * sqrt(secant_squared));
     level = thresholds.codes * light_to_srgb(level) + thresholds.black;
   }
-  const Floats gradient = units * sqrt(height);
-  const Floats contrast = kRootTwoPi * gradient * (1.0f + 0.5f * bend * shift * shift) *
-                          sqrt(variance + kGradientVariance);
+  const Floats contrast = kRootTwoPi * units * load(at[kGradient]) *
+                          (1.0f + 0.5f * bend * shift * shift) * sqrt(variance + kGradientVariance);
 
   const Packer pack(first_lanes(left) &
                     (contrast > kPeakContrastMargin * thresholds.weak_contrast) &
                     (width > kPeakWidthMargin * thresholds.least_width));
-  for (const Column column : {kColumn, kRow, kSteep, kTangent}) pack(to[column], load(at[column]));
-  for (const Column column : {kSlope, kBend}) pack(to[column], units * load(at[column]));
+  for (const Column column : {kPixel, kSteep, kTangent}) pack(to[column], load(at[column]));
+  for (const Column column : {kSlope, kBend, kGradient, kNarrowness, kLevel})
+    pack(to[column], units * load(at[column]));
   for (int k = 0; k < kChannels; ++k) pack(to[kMix + k], units * mix.weights[k]);
   pack(to[kNoise], noise_at(thresholds, level, mix));
-  pack(to[kGradient], gradient);
-  pack(to[kNarrowness], 2.0f - before - after);
   pack(to[kPeakShift], shift);
   pack(to[kPeakWidth], width);
   pack(to[kPeakContrast], contrast);
   return pack.count();
 }
 
+// The gradient along u is read four pixels either way across the edge, from these four.
+constexpr Column kFlanks = kCell, kValue = kTrust;
+
+EDGEFOLD_INLINE void locate_flanks(Columns at) {
+  const Ints pixel = load(at.ints(kPixel)), stride = Block::kStride;
+  const Mask steep = load(at[kSteep]) > 0.0f;
+  const Ints u = select(steep, stride, Ints(1)), v = select(steep, Ints(1), stride);
+  const Ints away = (u << 2) + v * to_ints(floor(3.0f * load(at[kTangent]) + 0.5f));
+  store(at.ints(kFlanks), pixel - away - u);
+  store(at.ints(kFlanks + 1), pixel - away + u);
+  store(at.ints(kFlanks + 2), pixel + away - u);
+  store(at.ints(kFlanks + 3), pixel + away + u);
+}
+
+template <int kChannels>
+EDGEFOLD_INLINE void read_flanks(const Block& block, Columns at) {
+  const auto mix = Mix<kChannels>::of(at);
+#pragma GCC unroll 2
+  for (int k = 0; k < 4; k += 2) {
+    const Floats rise =
+        mix.smooth(block, at.ints(kFlanks + k + 1)) - mix.smooth(block, at.ints(kFlanks + k));
+    store(at[kFlanks + k], select(rise == rise, rise, Floats(0)));
+  }
+  store(at[kValue], block.is_complete ? 0 : gather(block.pixels, at.ints(kPixel)));
+}
+
 // Shading has gradient too. An edge is a narrow peak, or one well above both its flanks. Returns
 // how many peaks it keeps.
 template <int kChannels>
-EDGEFOLD_INLINE int judge_by_flanks(const Band& band, const Thresholds& thresholds, Columns at,
-                                    int left, Columns to) {
-  const Ints pixel = pixel_index(band, at, left), stride = static_cast<int>(band.stride);
-  const Mask steep = load(at[kSteep]) > 0.0f;
-  const Ints u = select(steep, stride, Ints(1)), v = select(steep, Ints(1), stride);
-  const auto mix = Mix<kChannels>::of(at);
-  const Floats tangent = clamp(load(at[kTangent]), -1, 1), inverse = 0.5f / load(at[kSlope]);
-  const auto flank = [&](Ints centre) {
-    const Floats share = (mix.smooth(band, centre + u) - mix.smooth(band, centre - u)) * inverse;
-    return select(share == share, share, Floats(0));
-  };
-  const Ints away = (u << 2) + v * to_ints(floor(3.0f * tangent + 0.5f));
-  const Floats behind = flank(pixel - away), ahead = flank(pixel + away),
+EDGEFOLD_INLINE int judge_by_flanks(const Thresholds& thresholds, Columns at, int left,
+                                    Columns to) {
+  const Floats inverse = 0.5f / load(at[kSlope]);
+  const Floats behind = load(at[kFlanks]) * inverse, ahead = load(at[kFlanks + 2]) * inverse,
                reversal = min(behind, ahead);
 
   const Floats gradient = load(at[kGradient]), noise = load(at[kNoise]),
-               width = load(at[kPeakWidth]);
+               width = load(at[kPeakWidth]), contrast = load(at[kPeakContrast]);
   const Floats prominence = 1.0f - at_least(max(behind, ahead), 0),
                narrowness = load(at[kNarrowness]);
   const Floats significance =
-      max(0.8f / kBendNoise * narrowness, prominence * (1 / kGradientNoise)) * gradient /
+      max(0.8f / kBendNoise * narrowness, prominence * gradient * (1 / kGradientNoise)) /
       at_least(noise, 1e-20f);
   const Mask soft = width > kForgivingWidth,
              halo = reversal < choose(soft, -kSoftHaloRatio, -kHaloRatio);
   const Floats tail = 0.07f + 0.05f * width * width;  // of a lone edge, at its flanks
   const Mask one_sided =
       (min(abs(behind), abs(ahead)) < tail) & (max(abs(behind), abs(ahead)) > tail);
-  const Floats sign = choose(inverse < 0.0f, -1, 1), bend = load(at[kBend]), angle = atan(tangent);
-  const Floats shift = load(at[kPeakShift]), value = gather(band.pixels, pixel);
+  const Floats sign = choose(inverse < 0.0f, -1, 1), bend = load(at[kBend]),
+               angle = small_atan(load(at[kTangent]));
+  const Floats shift = load(at[kPeakShift]), value = load(at[kValue]);
 
   // A fit can find more contrast than the peak did: beside a neighbour, or by as much as the noise.
   const Floats margin = select(one_sided, Floats(kPeakContrastMargin),
                                kClearPeakMargin - kPeakContrastNoise / significance);
-  const Mask may_pass = load(at[kPeakContrast]) > margin * thresholds.weak_contrast;
-  const Packer pack(first_lanes(left) & (value == value) & ~halo & may_pass &
+  const Packer pack(first_lanes(left) & (value == value) & ~halo &
+                    (contrast > margin * thresholds.weak_contrast) &
                     (significance > kWeakSignificance) &
-                    ((prominence > 0.2f) | (narrowness > 0.05f)));
-  for (const Column column : {kColumn, kRow, kSteep, kPeakShift, kPeakWidth, kPeakContrast})
+                    ((prominence > 0.2f) | (narrowness > 0.05f * gradient)));
+  for (const Column column : {kPixel, kSteep, kLevel, kPeakShift, kPeakWidth, kPeakContrast})
     pack(to[column], load(at[column]));
-  for (int k = 0; k < kChannels; ++k) pack(to[kMix + k], mix.weights[k]);
+  for (int k = 0; k < kChannels; ++k) pack(to[kMix + k], load(at[kMix + k]));
   pack(to[kSign], sign);
-  pack(to[kNoise], noise * thresholds.whiteness);
+  const Floats white = noise * thresholds.whiteness;
+  pack(to[kNoise], white);
+  pack(to[kUnit], clamp(kUnitOfNoise * white, kFinestUnit * contrast, kCoarsestUnit * contrast));
   pack(to[kShift], shift);
   pack(to[kAngle], angle);
   pack(to[kWidth], at_most(width, 2.2f));  // a wider reading is usually noise; a refit can follow
@@ -247,19 +283,34 @@ EDGEFOLD_INLINE int judge_by_flanks(const Band& band, const Thresholds& threshol
 }
 
 template <int kChannels>
-int describe_in(const Band& band, const Thresholds& thresholds, Columns candidates, int count) {
-  for (int i = 0; i < count; i += kLanes)
-    read_neighbourhood<kChannels>(band, candidates.from(i), count - i);
-  int strong = 0, kept = 0;
-  for (int i = 0; i < count; i += kLanes) {
-    strong += fit_parabola<kChannels>(band, thresholds, candidates.from(i), count - i,
-                                      candidates.from(strong));
-  }
-  for (int i = 0; i < strong; i += kLanes) {
-    kept += judge_by_flanks<kChannels>(band, thresholds, candidates.from(i), strong - i,
-                                       candidates.from(kept));
-  }
-  return kept;
+int describe_in(const Block& shared_block, const Thresholds& shared_thresholds, Columns candidates,
+                int count) {
+  // Copies, which no store can alias.
+  const Block block = shared_block;
+  const Thresholds thresholds = shared_thresholds;
+  const auto each = [&](auto step) EDGEFOLD_IN_PLACE {
+    for (int i = 0; i < count; i += kLanes) step(candidates.from(i));
+  };
+  const auto filter = [&](auto step) EDGEFOLD_IN_PLACE {
+    int kept = 0;
+    for (int i = 0; i < count; i += kLanes)
+      kept += step(candidates.from(i), count - i, candidates.from(kept));
+    count = kept;
+  };
+
+  pad<bit(kPixel)>(candidates, count);
+  each([&](Columns at) EDGEFOLD_IN_PLACE { read_energy(block, at); });
+  each([&](Columns at) EDGEFOLD_IN_PLACE { read_neighbourhood<kChannels>(block, at); });
+  each([&](Columns at) EDGEFOLD_IN_PLACE { fit_parabola(at); });
+  filter([&](Columns at, int left, Columns to) EDGEFOLD_IN_PLACE {
+    return measure_step<kChannels>(block, thresholds, at, left, to);
+  });
+  pad<bit(kPixel) | bit(kTangent)>(candidates, count);
+  each([&](Columns at) EDGEFOLD_IN_PLACE { locate_flanks(at); });
+  each([&](Columns at) EDGEFOLD_IN_PLACE { read_flanks<kChannels>(block, at); });
+  filter([&](Columns at, int left, Columns to)
+             EDGEFOLD_IN_PLACE { return judge_by_flanks<kChannels>(thresholds, at, left, to); });
+  return count;
 }
 
 }  // namespace

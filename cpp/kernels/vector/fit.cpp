@@ -1,5 +1,6 @@
 // From a candidate's estimate to its cell, and from the cell's chart back to the image.
 #include "kernels/edge_tuning.hpp"
+#include "kernels/vector/charts.hpp"
 #include "kernels/vector/neighbours.hpp"
 #include "kernels/vector/projection.hpp"
 #include "kernels/vector/settle.hpp"
@@ -23,10 +24,6 @@ struct Folding {
   }
 };
 
-// Candidates that go through a kernel's loops together. One long loop would leave the processor
-// waiting on each vector's divisions in turn; short ones let it overlap them.
-constexpr int kChunk = 128;
-
 // Noise alone stays below 1.7 times its variance in 99.9% of patches.
 EDGEFOLD_INLINE Floats beyond_noise(Floats variance, Floats noise) {
   return at_least(variance - 1.7f * noise * noise, 0);
@@ -41,30 +38,37 @@ EDGEFOLD_INLINE Ints lookup_entry(const StepTable& table, const Floats* paramete
   return to_ints(entry);
 }
 
-// Chooses the window and the lookup's entry, and says where the patch's first row starts and which
-// way it goes.
-EDGEFOLD_INLINE void locate(const Band& band, const StepTable& table, Columns at,
-                            std::int32_t* entry, std::int32_t* corner, std::int32_t* step) {
+// Chooses the window, and leaves the lookup's entry in kCell.
+EDGEFOLD_INLINE void locate(const StepTable& table, Columns at) {
   const Floats shift = load(at[kShift]), angle = load(at[kAngle]), flip_u = Folding(at).flip_u;
   const Floats sin = small_sin(angle), cos = small_cos(angle);
   const Floats centre =
       floor(clamp(shift - 0.5f * sin / cos, -kLargestShift, kLargestShift)) + 0.5f;
   const Floats parameters[] = {abs(angle), flip_u * ((shift - centre) * cos - 0.5f * sin),
                                load(at[kWidth]), flip_u * load(at[kCurvature])};
-  store(entry, lookup_entry(table, parameters));
+  store(at.ints(kCell), lookup_entry(table, parameters));
   store(at[kCentre], centre);
 
-  const Mask steep = load(at[kSteep]) > 0.0f, flipped = angle < 0.0f;
-  const Floats left = load(at[kColumn]) + select(steep, Floats(0.5f), centre) - 3.5f;
-  const Floats first_row =
-      load(at[kRow]) + select(steep, centre, Floats(0.5f)) + choose(flipped, 3.5f, -3.5f);
-  const Ints stride = static_cast<int>(band.stride);
-  store(corner, to_ints(first_row) * stride + to_ints(left));
-  store(step, select(flipped, -stride, stride));
+  constexpr float kStride = Block::kStride;
+  const Floats middle =
+      select(load(at[kSteep]) > 0.0f, centre * kStride + 0.5f, centre + 0.5f * kStride);
+  store(at.ints(kCorner), load(at.ints(kPixel)) + to_ints(middle - 3.5f * (kStride + 1)));
+  store(at.ints(kUpsideDown), select(angle < 0.0f, Ints(sizeof(Shorts) / 2), Ints(0)));
+}
+
+template <int kChannels>
+EDGEFOLD_INLINE void prepare_patches(Columns at) {
+  const Ints transposed = select(load(at[kSteep]) > 0.0f, Ints(sizeof(StepCell::Filters)), Ints(0));
+  store(at.ints(kFilterOffset),
+        load(at.ints(kCell)) * static_cast<int>(sizeof(StepCell)) + transposed);
+  const Floats inverse = 1.0f / load(at[kUnit]);
+  store(at[kOffset], -load(at[kLevel]) * inverse);
+  for (int k = 0; k < kChannels; ++k) store(at[kFactor + k], load(at[kMix + k]) * inverse);
 }
 
 // What can be said of a projection without its charts.
-EDGEFOLD_INLINE void triage(Columns at, Floats scale) {
+EDGEFOLD_INLINE void triage(Columns at) {
+  const Floats scale = load(at[kUnit]);
   for (int column = kStrength; column < kLeftover; ++column)
     store(at[column], scale * load(at[column]));
   store(at[kLeftover], scale * scale * load(at[kLeftover]));
@@ -105,47 +109,44 @@ EDGEFOLD_INLINE void unfold(Floats position, Floats angle, Floats curvature, Flo
 }
 
 template <int kChannels>
-void project_in(const Band& band, const StepTable& table, Columns candidates, int count) {
-  pad(candidates, count, span(kColumn, kCurvature));
-  for (; count > 0; count -= kChunk, candidates = candidates.from(kChunk)) {
-    const int end = count < kChunk ? count : kChunk;
-    std::int32_t entry[kChunk], corner[kChunk], step[kChunk];
-    for (int i = 0; i < end; i += kLanes)
-      locate(band, table, candidates.from(i), entry + i, corner + i, step + i);
-    const StepCell::Filters* filters[kChunk];
-    for (int i = 0; i < end + (-end & (kLanes - 1)); ++i) {
-      const int cell = table.lookup[entry[i]];
-      candidates[kCell][i] = cell;
-      filters[i] = table.cells[cell].filters + (candidates[kSteep][i] > 0);
-    }
-    for (int i = 0; i < end; i += kLanes) {
-      const auto patch_of = [&](int lane) {
-        return Patch<kChannels>{band.pixels + corner[i + lane], step[i + lane], band.plane,
-                                *filters[i + lane], candidates.from(i + lane)};
-      };
-      project_patches(patch_of, candidates.from(i));
-    }
-    for (int i = 0; i < end; i += kLanes)
-      triage(candidates.from(i), kChannels == 1 ? load(candidates[kMix] + i) : 1);
+void project_in(const Block& block, const StepTable& shared_table, Columns candidates, int count) {
+  const StepTable table = shared_table;
+  const float* const pixels = block.pixels;
+  pad<span(kPixel, kCurvature)>(candidates, count);
+  for (int i = 0; i < count; i += kLanes) locate(table, candidates.from(i));
+  for (std::int32_t *cell = candidates.ints(kCell), *end = cell + count; cell < end;
+       cell += kLanes) {
+#pragma GCC unroll 16
+    for (int lane = 0; lane < kLanes; ++lane) cell[lane] = table.lookup[cell[lane]];
   }
+  for (int i = 0; i < count; i += kLanes) prepare_patches<kChannels>(candidates.from(i));
+  CarefulProjection careful;
+  for (int i = 0; i < count; i += kLanes) {
+    for (unsigned failed = project_vector<kChannels>(pixels, table.cells, candidates.from(i));
+         failed; failed &= failed - 1) {
+      if (const int lane = i + __builtin_ctz(failed); lane < count)
+        careful.add<kChannels>(pixels, table.cells, candidates.from(lane));
+    }
+  }
+  careful.flush();
+  for (int i = 0; i < count; i += kLanes) triage(candidates.from(i));
 }
 
-void project(const Band& band, const StepTable& table, Columns candidates, int count) {
-  (band.channels == 1 ? project_in<1> : project_in<3>)(band, table, candidates, count);
+void project(const Block& block, const StepTable& table, Columns candidates, int count) {
+  (block.channels == 1 ? project_in<1> : project_in<3>)(block, table, candidates, count);
 }
 
 struct Reading {
-  Floats constants[StepCell::kConstants], chart[StepCell::kOutputs];
+  Floats constants[8], chart[StepCell::kOutputs];
   Floats reach;  // how far the patch lies from its cell's centre; 1 at the rim
 };
 
 EDGEFOLD_INLINE void read_cell(const StepTable& table, Columns at, Reading& reading) {
-  std::int32_t cell[kLanes];
-  store(cell, to_ints(load(at[kCell])));
+  const std::int32_t* const cell = at.ints(kCell);
   // Dividing by the dot with the centre takes out the contrast. The patch's norm would do too,
   // but noise inflates that.
   const Floats inverse = 1.0f / load(at[kStrength]);
-  load_constants(table.cells, cell, reading.constants);
+  load_constants(table.cells, load(cell), reading.constants);
   Floats coordinates[StepCell::kComponents];
   reading.reach = 0;
   for (int k = 0; k < StepCell::kComponents; ++k) {
@@ -202,9 +203,11 @@ EDGEFOLD_INLINE void complete_fit(const Reading& reading, float caution, Columns
 }
 
 void read_charts(const StepTable& table, float caution, Columns candidates, int count) {
-  for (; count > 0; count -= kChunk / 2, candidates = candidates.from(kChunk / 2)) {
-    const int end = count < kChunk / 2 ? count : kChunk / 2;
-    Reading readings[kChunk / 2 / kLanes];
+  // One long loop would wait on each vector's divisions in turn; short ones overlap them.
+  constexpr int kChunk = 64;
+  for (; count > 0; count -= kChunk, candidates = candidates.from(kChunk)) {
+    const int end = count < kChunk ? count : kChunk;
+    Reading readings[kChunk / kLanes];
     for (int i = 0; i < end; i += kLanes)
       read_cell(table, candidates.from(i), readings[i / kLanes]);
     for (int i = 0; i < end; i += kLanes)
@@ -216,8 +219,11 @@ void read_charts(const StepTable& table, float caution, Columns candidates, int 
 
 template <>
 const FitKernels& kernel_table<FitKernels, kIsa>() {
-  static constexpr FitKernels table{project,     read_charts,   choose_crowded, separate,
-                                    take_chosen, return_chosen, settle};
+  constexpr auto kOwn = bit(kShift) - 1, kFit = span(kShift, kAngleSlope);
+  static constexpr FitKernels table{
+      project,     {take_chosen<kOwn | bit(kAngle) | span(kCell, kInflation)>, return_chosen<kFit>},
+      read_charts, {take_chosen<kOwn | span(kShift, kCurvature)>, return_chosen<kFit>},
+      separate,    settle};
   return table;
 }
 

@@ -16,7 +16,10 @@
 
 #include "kernels/isa.hpp"
 
-#define EDGEFOLD_INLINE inline __attribute__((always_inline))
+#define EDGEFOLD_IN_PLACE __attribute__((always_inline))
+#define EDGEFOLD_INLINE inline EDGEFOLD_IN_PLACE
+// For a rare path, or a loop that needs all the registers.
+#define EDGEFOLD_APART __attribute__((noinline))
 
 namespace edgefold {
 namespace {
@@ -35,8 +38,9 @@ EDGEFOLD_INLINE Floats load(const float* from) { return Floats::load_unaligned(f
 EDGEFOLD_INLINE Ints load(const std::int32_t* from) { return Ints::load_unaligned(from); }
 EDGEFOLD_INLINE void store(float* to, Floats value) { value.store_unaligned(to); }
 EDGEFOLD_INLINE void store(std::int32_t* to, Ints value) { value.store_unaligned(to); }
-EDGEFOLD_INLINE Floats gather(const float* from, Ints at) { return Floats::gather(from, at); }
-EDGEFOLD_INLINE Ints gather(const std::int32_t* from, Ints at) { return Ints::gather(from, at); }
+EDGEFOLD_INLINE Floats as_floats(Floats value) { return value; }
+EDGEFOLD_INLINE Floats as_floats(Ints bits) { return xsimd::bitwise_cast<float>(bits); }
+EDGEFOLD_INLINE Ints as_ints(Floats bits) { return xsimd::bitwise_cast<std::int32_t>(bits); }
 EDGEFOLD_INLINE Ints to_ints(Floats value) { return xsimd::batch_cast<std::int32_t>(value); }
 EDGEFOLD_INLINE Floats to_floats(Ints value) { return xsimd::batch_cast<float>(value); }
 
@@ -48,6 +52,57 @@ EDGEFOLD_INLINE Mask to_mask(xsimd::batch_bool<std::int32_t> mask) {
 }
 EDGEFOLD_INLINE Floats choose(Mask mask, float yes, float no) {
   return select(mask, Floats(yes), Floats(no));
+}
+
+// xsimd would widen in two steps.
+#if defined(__AVX512F__)
+EDGEFOLD_INLINE Ints widen(const std::uint8_t* from) {
+  return _mm512_cvtepu8_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+}
+EDGEFOLD_INLINE Ints widen(const std::uint16_t* from) {
+  return _mm512_cvtepu16_epi32(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+}
+#elif defined(__AVX2__)
+EDGEFOLD_INLINE Ints widen(const std::uint8_t* from) {
+  return _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from)));
+}
+EDGEFOLD_INLINE Ints widen(const std::uint16_t* from) {
+  return _mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+}
+#else
+template <class T>
+EDGEFOLD_INLINE Ints widen(const T* from) {
+  return Ints::load_unaligned(from);
+}
+#endif
+
+EDGEFOLD_INLINE void store_bytes(std::uint8_t* to, Ints value) {
+#if defined(__AVX512F__)
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm512_cvtepi32_epi8(value));
+#elif defined(__AVX2__)
+  const __m128i shorts =
+      _mm_packs_epi32(_mm256_castsi256_si128(value), _mm256_extracti128_si256(value, 1));
+  _mm_storel_epi64(reinterpret_cast<__m128i*>(to), _mm_packus_epi16(shorts, shorts));
+#else
+  value.store_unaligned(to);
+#endif
+}
+
+// Keeps a value in its register. The compiler would rather load it again, across two cache lines.
+EDGEFOLD_INLINE Floats held(Floats value) {
+#ifdef __AVX2__
+  asm("" : "+v"(value.data));
+#endif
+  return value;
+}
+
+// Of its bits.
+EDGEFOLD_INLINE Mask is_odd(Floats value) {
+#if defined(__AVX512F__)
+  return _mm512_test_epi32_mask(as_ints(value), Ints(1));
+#else
+  return to_mask((as_ints(value) & 1) == 1);
+#endif
 }
 
 // NaN comes out as the bound, on every instruction set.
@@ -95,95 +150,6 @@ EDGEFOLD_INLINE Floats small_cos(Floats angle) {
 EDGEFOLD_INLINE Floats wrap_angle(Floats angle) {
   angle += choose(angle <= -kPi, 2 * kPi, 0) - choose(angle > kPi, 2 * kPi, 0);
   return clamp(angle, -3.1415925f, 3.1415925f);
-}
-
-#ifdef __AVX512F__
-// Both operations are four rounds that each deal two vectors into their even and odd lanes.
-EDGEFOLD_INLINE Floats even_lanes(Floats a, Floats b) {
-  return _mm512_permutex2var_ps(a, to_ints(2.0f * lane_numbers()), b);
-}
-EDGEFOLD_INLINE Floats odd_lanes(Floats a, Floats b) {
-  return _mm512_permutex2var_ps(a, to_ints(2.0f * lane_numbers() + 1.0f), b);
-}
-
-// Lane i of the result is the sum of the lanes of rows[i].
-template <int kRows = kLanes>
-EDGEFOLD_INLINE Floats row_sums(const Floats* rows) {
-  if constexpr (kRows == 1) {
-    return rows[0];
-  } else {
-    const Floats a = row_sums<kRows / 2>(rows), b = row_sums<kRows / 2>(rows + kRows / 2);
-    return even_lanes(a, b) + odd_lanes(a, b);
-  }
-}
-
-EDGEFOLD_INLINE void transpose(Floats* rows) {
-#pragma GCC unroll 4
-  for (int round = 0; round < 4; ++round) {
-    Floats dealt[kLanes];
-    for (int i = 0; i < kLanes / 2; ++i) {
-      dealt[i] = even_lanes(rows[2 * i], rows[2 * i + 1]);
-      dealt[i + kLanes / 2] = odd_lanes(rows[2 * i], rows[2 * i + 1]);
-    }
-    for (int i = 0; i < kLanes; ++i) rows[i] = dealt[i];
-  }
-}
-#else
-EDGEFOLD_INLINE Floats row_sums(const Floats* rows) { return xsimd::haddp(rows); }
-EDGEFOLD_INLINE void transpose(Floats* rows) { xsimd::transpose(rows, rows + kLanes); }
-#endif
-
-// Indices in memory, where reading one is cheaper than extracting it from a vector.
-struct Indices {
-  std::uint32_t of[kLanes];
-
-  EDGEFOLD_INLINE explicit Indices(Ints at) {
-    store(reinterpret_cast<std::int32_t*>(of), at);
-    asm("" : "+m"(of));
-  }
-};
-
-// out[k] = from[at + k] for k < 4, in less time than one gather. No index is negative.
-EDGEFOLD_INLINE void gather_four(const float* from, const Indices& at, Floats* out) {
-#ifdef __AVX2__
-  const auto four = [&](int lane) { return _mm_loadu_ps(from + at.of[lane]); };
-#endif
-#if defined(__AVX512F__)
-  const auto row = [&](int lane) {
-    const __m512 half = _mm512_insertf32x4(_mm512_castps128_ps512(four(lane)), four(lane + 4), 1);
-    return _mm512_insertf32x4(_mm512_insertf32x4(half, four(lane + 8), 2), four(lane + 12), 3);
-  };
-  const __m512 a = row(0), b = row(1), c = row(2), d = row(3);
-  const __m512 low[] = {_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b)};
-  const __m512 high[] = {_mm512_unpacklo_ps(c, d), _mm512_unpackhi_ps(c, d)};
-  for (int k = 0; k < 2; ++k) {
-    out[2 * k] = _mm512_shuffle_ps(low[k], high[k], 0x44);
-    out[2 * k + 1] = _mm512_shuffle_ps(low[k], high[k], 0xee);
-  }
-#elif defined(__AVX2__)
-  const auto eight = [&](int lane) { return _mm256_set_m128(four(lane + 4), four(lane)); };
-  const __m256 a = eight(0), b = eight(1), c = eight(2), d = eight(3);
-  const __m256 low[] = {_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b)};
-  const __m256 high[] = {_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d)};
-  for (int k = 0; k < 2; ++k) {
-    out[2 * k] = _mm256_shuffle_ps(low[k], high[k], 0x44);
-    out[2 * k + 1] = _mm256_shuffle_ps(low[k], high[k], 0xee);
-  }
-#else
-  for (int lane = 0; lane < 4; ++lane) out[lane] = load(from + at.of[lane]);
-  transpose(out);
-#endif
-}
-
-// Vector number `part` of a block eight floats wide, read in row-major order.
-EDGEFOLD_INLINE Floats load_block(const float* corner, std::ptrdiff_t stride, int part) {
-#ifdef __AVX512F__
-  const float* row = corner + 2 * part * stride;
-  return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_loadu_ps(row)),
-                            _mm256_loadu_ps(row + stride), 1);
-#else
-  return load(corner + part * kLanes / 8 * stride + part * kLanes % 8);
-#endif
 }
 
 }  // namespace

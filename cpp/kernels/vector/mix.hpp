@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/edge_kernels.hpp"
-#include "kernels/vector/lanes.hpp"
+#include "kernels/vector/sideways.hpp"
 
 namespace edgefold {
 namespace {
@@ -17,10 +17,10 @@ struct Mix {
     return mix;
   }
 
-  EDGEFOLD_INLINE Floats smooth(const Band& band, Ints at) const {
-    Floats sum = weights[0] * gather(band.smooth, at);
+  EDGEFOLD_INLINE Floats smooth(const Block& block, const std::int32_t* pixels) const {
+    Floats sum = weights[0] * gather(block.smooth, pixels);
     for (int k = 1; k < kChannels; ++k)
-      sum += weights[k] * gather(band.smooth + k * band.plane, at);
+      sum += weights[k] * gather(block.smooth + k * Block::kPlane, pixels);
     return sum;
   }
 };

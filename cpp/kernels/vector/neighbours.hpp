@@ -4,6 +4,7 @@
 
 #include "kernels/edge_tuning.hpp"
 #include "kernels/vector/mix.hpp"
+#include "kernels/vector/subsets.hpp"
 
 namespace edgefold {
 namespace {
@@ -15,14 +16,39 @@ using namespace tuning;
 constexpr int kSamples = 10;
 constexpr float kFirstSample = -3.5f;
 
+// The columns of the scratch table.
+namespace pair {
+enum Parameter { kOtherHeight, kOtherCentre, kHeight, kNarrowness, kCentre, kParameters };
+// clang-format off
+enum Column {
+  kFit = 0, kStart = kFit + kParameters, kProfile = kStart + kParameters,
+  kPlace = kProfile + kSamples,  // of the candidate
+  kScale,                        // the peak's height, times the side that the neighbour is on
+  kSecant, kNoise,               // of the normal; in units of the peak
+  kVariance,                     // of the residual, before the last step
+  kPrecision,                    // of kCentre, for unit noise
+  kOutlook,                      // the variance beyond noise that the last step expects to leave
+  
+};
+// clang-format on
+}  // namespace pair
+
+// Good to 4e-6 of itself, from -80 to 80.
+EDGEFOLD_INLINE Floats quick_exp(Floats value) {
+  const Floats power = value * 1.44269504f, whole = nearbyint(power), x = power - whole;
+  const Floats near =
+      0.99999926f + x * (0.69312181f + x * (0.24024745f + x * (0.05591786f + x * 0.00957010f)));
+  return as_floats(as_ints(near) + (to_ints(whole) << 23));
+}
+
 // exp(-narrowness * (x - centre)^2) at successive samples, by two multiplications each.
 class Bell {
  public:
   EDGEFOLD_INLINE Bell(Floats first_distance, Floats narrowness)
       : distance(first_distance),
-        value(exp(-at_most(narrowness * distance * distance, 80))),
-        ratio_(exp(-narrowness * (2.0f * distance + 1.0f))),
-        decay_(exp(-2.0f * narrowness)) {}
+        value(quick_exp(-at_most(narrowness * distance * distance, 80))),
+        ratio_(quick_exp(-narrowness * (2.0f * distance + 1.0f))),
+        decay_(quick_exp(-2.0f * narrowness)) {}
   EDGEFOLD_INLINE void advance() {
     distance += 1.0f;
     value *= ratio_;
@@ -35,157 +61,240 @@ class Bell {
   Floats ratio_, decay_;
 };
 
-struct Pair {
-  enum Parameter { kOtherHeight, kOtherCentre, kHeight, kNarrowness, kCentre, kParameters };
-  Floats values[kParameters];
-  Floats variance;   // of the residual, before the last step
-  Floats precision;  // of kCentre, for unit noise
+// The smoothing adds 1 px^2 along the normal, and the difference 1/12 along the scan line.
+EDGEFOLD_INLINE Floats narrowness_of(Floats width, Floats secant) {
+  return 0.5f / ((width * width + 1.0f) * secant * secant + 1.0f / 12);
+}
 
-  // One Gauss-Newton step, with a prior of weight `doubt` about `start`. The fit is so sensitive to
-  // the bells' shape that they need the Gram-Charlier term of their fourth `cumulant`.
-  EDGEFOLD_INLINE void improve(const Floats* samples, const Floats* start, Floats doubt,
-                               Floats cumulant) {
-    constexpr int n = kParameters;
-    static constexpr float kPrecision[n] = {1, 1, 1, 30, 3};
-    Floats normal[n][n + 1];
-    for (int i = 0; i < n; ++i) {
-      for (int j = i; j < n; ++j) normal[i][j] = i == j ? doubt * kPrecision[i] + 1e-5f : 0;
-      normal[i][n] = doubt * kPrecision[i] * (start[i] - values[i]);
-    }
-    const Floats narrowness = values[kNarrowness], twice = 2.0f * narrowness;
-    Bell own(kFirstSample - values[kCentre], narrowness),
-        other(kFirstSample - values[kOtherCentre], narrowness);
-    const Floats kurtosis = cumulant * twice * twice * (1.0f / 24);
-    variance = 0;
-    for (int k = 0; k < kSamples; ++k, own.advance(), other.advance()) {
-      const Floats a = values[kHeight] * own.value, b = values[kOtherHeight] * other.value;
-      const Floats tilt_a = a * own.distance, tilt_b = b * other.distance;
-      const Floats spread = tilt_a * own.distance + tilt_b * other.distance;
-      const Floats fourth = tilt_a * own.distance * own.distance * own.distance +
-                            tilt_b * other.distance * other.distance * other.distance;
-      const Floats model =
-          a + b + kurtosis * (twice * (twice * fourth - 6.0f * spread) + 3.0f * (a + b));
-      const Floats row[n + 1] = {other.value, twice * tilt_b, own.value,
-                                 -spread,     twice * tilt_a, samples[k] - model};
-#pragma GCC unroll 5
-      for (int i = 0; i < n; ++i) {
-#pragma GCC unroll 6
-        for (int j = i; j <= n; ++j) normal[i][j] += row[i] * row[j];
-      }
-      variance += row[n] * row[n] * (1.0f / (kSamples - n));
-    }
+EDGEFOLD_INLINE int take_crowded(Columns at, int first, int count, Columns to) {
+  store(at[kPairTrust], Floats(0));
+  store(at[kPairStd], Floats(0));
+  const Packer pack(first_lanes(count - first) & (load(at[kFlanked]) > load(at[kTrust])) &
+                    (abs(load(at[kCurvature])) < kPairCurvature));
+  pack(to.ints(pair::kPlace), to_ints(lane_numbers()) + first);
+  return pack.count();
+}
 
-    Floats inverse[n], step[n];
-#pragma GCC unroll 5
-    for (int i = 0; i < n; ++i) {
-      inverse[i] = 1.0f / normal[i][i];
-      for (int j = i + 1; j < n; ++j) {
-        for (int k = j; k <= n; ++k) normal[j][k] -= normal[i][j] * inverse[i] * normal[i][k];
-      }
-    }
-    precision = normal[kCentre][kCentre];
-#pragma GCC unroll 5
-    for (int i = n - 1; i >= 0; --i) {
-      step[i] = normal[i][n];
-      for (int j = i + 1; j < n; ++j) step[i] -= normal[i][j] * step[j];
-      step[i] *= inverse[i];
-    }
-    for (int i = 0; i < n; ++i) values[i] += clamp(step[i], -0.8f, 0.8f);
-  }
-};
+constexpr int kReach = Block::kSmoothHalo;
 
 template <int kChannels>
-void separate_in(const Band& band, Columns candidates, int count) {
-  const Ints stride = static_cast<int>(band.stride);
-  for (int i = 0; i < count; i += kLanes) {
-    const Columns at = candidates.from(i);
-    const Ints pixel = to_ints(load(at[kRow])) * stride + to_ints(load(at[kColumn]));
-    const Ints u = select(load(at[kSteep]) > 0.0f, stride, Ints(1));
-    const auto mix = Mix<kChannels>::of(at);
-    const Floats cos = small_cos(load(at[kPeakAngle])), secant = 1.0f / cos;
+EDGEFOLD_APART void read_profile(const Block& block, Columns candidates, Columns at) {
+  const auto own = [&](int column) EDGEFOLD_IN_PLACE {
+    return gather(candidates[column], at.ints(pair::kPlace));
+  };
+  const Ints u = select(own(kSteep) > 0.0f, Ints(Block::kStride), Ints(1));
+  Ints pixel = as_ints(own(kPixel)) - u * kReach;
+  for (int k = 0; k <= 2 * kReach; ++k, pixel += u) store(at.ints(pair::kFit + k), pixel);
+  Mix<kChannels> mix;
+  for (int k = 0; k < kChannels; ++k) mix.weights[k] = own(kMix + k) * own(kSign);
+  const Floats secant = 1.0f / small_cos(own(kPeakAngle));
+  const Floats narrowness = narrowness_of(at_least(own(kPeakWidth), 0.6f), secant);
+  store(at[pair::kSecant], secant);
+  store(at[pair::kScale], own(kPeakContrast) * sqrt(narrowness * (1 / kPi)));
+  store(at[pair::kNoise], own(candidate::kNoise));
+  store(at[pair::kVariance], own(kPeakShift));
+  store(at[pair::kPrecision], narrowness);
+#pragma GCC unroll 1
+  for (int k = 0; k <= 2 * kReach; ++k)
+    store(at[pair::kFit + k], mix.smooth(block, at.ints(pair::kFit + k)));
+}
 
-    // The smoothing adds 1 px^2 along the normal, and the difference 1/12 along the scan line.
-    const auto narrowness_of = [&](Floats width) {
-      return 0.5f / ((width * width + 1.0f) * secant * secant + 1.0f / 12);
+// read_profile has left that in the first columns, and the peak in two of the last.
+EDGEFOLD_INLINE void start_pairs(Columns at) {
+  const Floats shift = load(at[pair::kVariance]), narrowness = load(at[pair::kPrecision]),
+               height = load(at[pair::kScale]), scale = 1.0f / height;
+  // All the differences, in units of the peak, and what a lone edge leaves of them.
+  Floats slopes[2 * kReach], rest[2 * kReach], lean = 0;
+  Bell lone(0.5f - kReach - shift, narrowness);
+#pragma GCC unroll 12
+  for (int k = 0; k < 2 * kReach; ++k, lone.advance()) {
+    const Floats rise = load(at[pair::kFit + k + 1]) - load(at[pair::kFit + k]);
+    slopes[k] = clamp(select(rise == rise, rise * scale, Floats(0)), -9, 9);
+    rest[k] = slopes[k] - lone.value;
+    if (k > 0 && k + 1 < 2 * kReach) lean += rest[k] * (k < kReach ? -rest[k] : rest[k]);
+  }
+
+  // The neighbour starts at the largest of that rest, on the side that has more.
+  const Mask forward = lean > 0.0f;
+  const Floats side = choose(forward, 1, -1);
+  Floats other_height = 0, other_centre = 3;
+#pragma GCC unroll 10
+  for (int k = 0; k < kSamples; ++k) {
+    const int ahead = 2 * kReach - kSamples + k, behind = kSamples - 1 - k;
+    store(at[pair::kProfile + k], select(forward, slopes[ahead], slopes[behind]));
+    if (kFirstSample + k < 2) continue;
+    const Floats left = select(forward, rest[ahead], rest[behind]);
+    other_centre = select(abs(left) > abs(other_height), Floats(kFirstSample + k), other_centre);
+    other_height = select(abs(left) > abs(other_height), left, other_height);
+  }
+
+  const Floats start[] = {other_height, other_centre, 1, narrowness, side * shift};
+  for (int i = 0; i < pair::kParameters; ++i)
+    store(at[pair::kStart + i], start[i]), store(at[pair::kFit + i], start[i]);
+  store(at[pair::kScale], side * height);
+  store(at[pair::kNoise], load(at[pair::kNoise]) * scale);
+}
+
+using NormalEquations = Floats[pair::kParameters + 1][pair::kParameters + 1];  // the upper triangle
+
+// The last row and column are the residual's. The fit is so sensitive to the bells' shape that they
+// need the Gram-Charlier term of the fourth cumulant, which the binomial and the pixel have.
+EDGEFOLD_APART void linearise(Columns at, NormalEquations& normal) {
+  using namespace pair;
+  constexpr int n = kParameters;
+  const Floats narrowness = load(at[kFit + kNarrowness]), twice = 2.0f * narrowness;
+  const Floats tangent_squared = load(at[kSecant]) * load(at[kSecant]) - 1.0f;
+  const Floats kurtosis =
+      (1.0f + tangent_squared * tangent_squared) * twice * twice * (-0.51f / 24);
+  const Floats shape[] = {1.0f + 3.0f * kurtosis, -6.0f * kurtosis * twice,
+                          kurtosis * twice * twice};
+  Bell own(kFirstSample - load(at[kFit + pair::kCentre]), narrowness),
+      other(kFirstSample - load(at[kFit + kOtherCentre]), narrowness);
+  const Floats height = load(at[kFit + pair::kHeight]),
+               other_height = load(at[kFit + kOtherHeight]);
+  Floats rows[kSamples][n + 1];
+#pragma GCC unroll 1
+  for (int k = 0; k < kSamples; ++k, own.advance(), other.advance()) {
+    const Floats a = height * own.value, b = other_height * other.value;
+    const Floats square_a = own.distance * own.distance, square_b = other.distance * other.distance;
+    rows[k][kOtherHeight] = other.value;
+    rows[k][kOtherCentre] = twice * b * other.distance;
+    rows[k][pair::kHeight] = own.value;
+    rows[k][kNarrowness] = -(a * square_a + b * square_b);
+    rows[k][pair::kCentre] = twice * a * own.distance;
+    rows[k][n] = load(at[kProfile + k]) -
+                 a * (shape[0] + square_a * (shape[1] + square_a * shape[2])) -
+                 b * (shape[0] + square_b * (shape[1] + square_b * shape[2]));
+  }
+  // As many rows of the triangle at once as there are registers for.
+  constexpr int kAtOnce = kLanes == 16 ? n + 1 : 2;
+#pragma GCC unroll 3
+  for (int first = 0; first <= n; first += kAtOnce) {
+    Floats sums[kAtOnce][n + 1];
+    const auto for_each = [&](auto visit) EDGEFOLD_IN_PLACE {
+#pragma GCC unroll 6
+      for (int i = 0; i < kAtOnce; ++i) {
+#pragma GCC unroll 6
+        for (int j = first + i; j <= n; ++j) visit(sums[i][j], first + i, j);
+      }
     };
-    const Floats narrowness = narrowness_of(at_least(load(at[kPeakWidth]), 0.6f));
-    const Floats height = load(at[kPeakContrast]) * sqrt(narrowness * (1 / kPi));
-
-    // All the differences, in units of the peak, and what a lone edge leaves of them.
-    constexpr int kReach = Band::kSmoothHalo;
-    Floats slopes[2 * kReach], rest[2 * kReach], last = mix.smooth(band, pixel - u * kReach);
-    const Floats scale = load(at[kSign]) / height;
-    Bell lone(0.5f - kReach - load(at[kPeakShift]), narrowness);
-    Floats lean = 0;
-    for (int k = 0; k < 2 * kReach; ++k, lone.advance()) {
-      const Floats next = mix.smooth(band, pixel + u * (k + 1 - kReach));
-      slopes[k] =
-          clamp(select(next - last == next - last, (next - last) * scale, Floats(0)), -9, 9);
-      rest[k] = slopes[k] - lone.value;
-      if (k > 0 && k + 1 < 2 * kReach) lean += rest[k] * rest[k] * (k < kReach ? -1.0f : 1.0f);
-      last = next;
-    }
-
-    // The neighbour starts at the largest of that rest, on the side that has more.
-    const Mask forward = lean > 0.0f;
-    const Floats side = choose(forward, 1, -1);
-    Floats samples[kSamples], other_height = 0, other_centre = 3;
-    for (int k = 0; k < kSamples; ++k) {
-      const int ahead = 2 * kReach - kSamples + k, behind = kSamples - 1 - k;
-      samples[k] = select(forward, slopes[ahead], slopes[behind]);
-      if (kFirstSample + k < 2) continue;
-      const Floats left = select(forward, rest[ahead], rest[behind]);
-      other_centre = select(abs(left) > abs(other_height), Floats(kFirstSample + k), other_centre);
-      other_height = select(abs(left) > abs(other_height), left, other_height);
-    }
-
-    const Floats centre = side * load(at[kPeakShift]);
-    const Floats start[] = {other_height, other_centre, 1, narrowness, centre};
-    const Floats noise = kProfileNoise * load(at[kNoise]) / height;
-    const Floats leftover = noise * (kProfileLeftover / kProfileNoise);
-    const Floats narrowest = narrowness_of(kSharpestWidth), widest = narrowness_of(kWidestWidth);
-    const Floats tangent_squared = secant * secant - 1.0f;
-    const Floats cumulant =
-        -0.51f * (1.0f + tangent_squared * tangent_squared);  // of the binomial and the pixel
-    Pair pair{{start[0], start[1], start[2], start[3], start[4]}, 0, 0};
-    Floats* const fit = pair.values;
-    for (int step = 0; step < kPairSteps; ++step) {
-      pair.improve(samples, start, leftover * leftover + kPairDoubt * kPairDoubt, cumulant);
-      fit[Pair::kNarrowness] = clamp(fit[Pair::kNarrowness], widest, narrowest);
-      fit[Pair::kCentre] = clamp(fit[Pair::kCentre], centre - 1.25f, centre + 1.25f);
-      fit[Pair::kOtherCentre] =
-          clamp(fit[Pair::kOtherCentre], fit[Pair::kCentre] + kNarrowestGap * secant, 8);
-    }
-
-    const Floats misfit = sqrt(at_least(pair.variance - leftover * leftover, 0));
-    const Floats good = (kUntrustedPair - misfit) * (1 / (kUntrustedPair - kTrustedPair));
-    const Floats trust = select(fit[Pair::kHeight] > 0.3f, clamp(good, 0, 1), Floats(0));
-    const auto blend = [&](Column column, Floats value) {
-      const Floats peak = load(at[column]);
-      store(at[column], select(trust > 0.0f, peak + trust * (value - peak), peak));
-    };
-    const Floats variance = (0.5f / fit[Pair::kNarrowness] - 1.0f / 12) * cos * cos - 1.0f;
-    blend(kPeakShift, side * fit[Pair::kCentre]);
-    blend(kPeakWidth, sqrt(variance));
-    blend(kPeakContrast, height * fit[Pair::kHeight] * sqrt(kPi / fit[Pair::kNarrowness]));
-    store(at[kPairTrust], trust);
-    store(at[kPairStd], at_most(cos * sqrt(max(pair.variance, noise * noise) / pair.precision), 1));
+    for_each([&](Floats& sum, int i, int j) { sum = rows[0][i] * rows[0][j]; });
+#pragma GCC unroll 1
+    for (int k = 1; k < kSamples; ++k)
+      for_each([&](Floats& sum, int i, int j) { sum += rows[k][i] * rows[k][j]; });
+    for_each([&](Floats& sum, int i, int j) { normal[i][j] = sum; });
   }
 }
 
-void choose_crowded(Columns candidates, int count) {
-  for (int i = 0; i < count; i += kLanes) {
-    const Columns at = candidates.from(i);
-    const Mask crowded =
-        (load(at[kFlanked]) > load(at[kTrust])) & (abs(load(at[kCurvature])) < kPairCurvature);
-    store(at[kChosen], choose(crowded, 1, 0));
-    store(at[kPairTrust], Floats(0));
-    store(at[kPairStd], Floats(0));
+// One Gauss-Newton step, with a prior about the start.
+EDGEFOLD_INLINE void improve(const NormalEquations& equations, Columns at) {
+  using namespace pair;
+  constexpr int n = kParameters;
+  static constexpr float kFirmness[n] = {1, 1, 1, 30, 3};
+  const Floats leftover = kProfileLeftover * load(at[pair::kNoise]),
+               doubt = leftover * leftover + kPairDoubt * kPairDoubt;
+  NormalEquations normal;
+  Floats inverse[n], fit[n], step[n];
+#pragma GCC unroll 6
+  for (int i = 0; i <= n; ++i) {
+#pragma GCC unroll 6
+    for (int j = i; j <= n; ++j) normal[i][j] = equations[i][j];
+    if (i == n) break;
+    fit[i] = load(at[kFit + i]);
+    normal[i][i] += doubt * kFirmness[i] + 1e-5f;
+    normal[i][n] += doubt * kFirmness[i] * (load(at[kStart + i]) - fit[i]);
+  }
+  store(at[kVariance], normal[n][n] * (1.0f / (kSamples - n)));
+#pragma GCC unroll 5
+  for (int i = 0; i < n; ++i) {
+    inverse[i] = 1.0f / normal[i][i];
+#pragma GCC unroll 5
+    for (int j = i + 1; j <= n; ++j) {
+#pragma GCC unroll 5
+      for (int k = j; k <= n; ++k) normal[j][k] -= normal[i][j] * inverse[i] * normal[i][k];
+    }
+  }
+  store(at[kPrecision], normal[pair::kCentre][pair::kCentre]);
+  store(at[kOutlook], normal[n][n] * (1.0f / (kSamples - n)) - leftover * leftover);
+#pragma GCC unroll 5
+  for (int i = n - 1; i >= 0; --i) {
+    step[i] = normal[i][n];
+#pragma GCC unroll 5
+    for (int j = i + 1; j < n; ++j) step[i] -= normal[i][j] * step[j];
+    step[i] *= inverse[i];
+    fit[i] += clamp(step[i], -0.8f, 0.8f);
+  }
+  const Floats secant = load(at[kSecant]), centre = load(at[kStart + pair::kCentre]);
+  fit[kNarrowness] = clamp(fit[kNarrowness], narrowness_of(kWidestWidth, secant),
+                           narrowness_of(kSharpestWidth, secant));
+  fit[pair::kCentre] = clamp(fit[pair::kCentre], centre - 1.25f, centre + 1.25f);
+  fit[kOtherCentre] = clamp(fit[kOtherCentre], fit[pair::kCentre] + kNarrowestGap * secant, 8);
+  for (int i = 0; i < n; ++i) store(at[kFit + i], fit[i]);
+}
+
+EDGEFOLD_INLINE void correct_peaks(Columns at, int left, Columns candidates) {
+  const Floats height = load(at[pair::kFit + pair::kHeight]),
+               spread = 1.0f / load(at[pair::kFit + pair::kNarrowness]),
+               scale = load(at[pair::kScale]), cos = 1.0f / load(at[pair::kSecant]),
+               variance = load(at[pair::kVariance]);
+  const Floats leftover = kProfileLeftover * load(at[pair::kNoise]),
+               noise = kProfileNoise * load(at[pair::kNoise]);
+  const Floats misfit = sqrt(at_least(variance - leftover * leftover, 0));
+  const Floats trust =
+      at_most((kUntrustedPair - misfit) * (1 / (kUntrustedPair - kTrustedPair)), 1);
+  float values[5][kLanes];
+  store(values[0], trust);
+  store(values[1],
+        at_most(cos * sqrt(max(variance, noise * noise) / load(at[pair::kPrecision])), 1));
+  store(values[2], choose(scale > 0.0f, 1, -1) * load(at[pair::kFit + pair::kCentre]));
+  store(values[3], sqrt((0.5f * spread - 1.0f / 12) * cos * cos - 1.0f));
+  store(values[4], abs(scale) * height * sqrt(kPi * spread));
+  for (auto lanes = (first_lanes(left) & (misfit < kUntrustedPair) & (variance == variance) &
+                     (height > 0.3f))
+                        .mask();
+       lanes; lanes &= lanes - 1) {
+    const int lane = __builtin_ctzll(lanes);
+    const Columns to = candidates.from(at.ints(pair::kPlace)[lane]);
+    const auto blend = [&](Column column, int k) {
+      *to[column] += values[0][lane] * (values[k][lane] - *to[column]);
+    };
+    *to[kPairTrust] = values[0][lane], *to[kPairStd] = values[1][lane];
+    blend(kPeakShift, 2), blend(kPeakWidth, 3), blend(kPeakContrast, 4);
   }
 }
 
-void separate(const Band& band, Columns candidates, int count) {
-  (band.channels == 1 ? separate_in<1> : separate_in<3>)(band, candidates, count);
+void separate(const Block& block, Columns candidates, int all, Columns pairs) {
+  int count = 0;
+  for (int i = 0; i < all; i += kLanes)
+    count += take_crowded(candidates.from(i), i, all, pairs.from(count));
+  pad<1ull << pair::kPlace>(pairs, count);
+  for (int i = 0; i < count; i += kLanes) {
+    (block.channels == 1 ? read_profile<1> : read_profile<3>)(block, candidates, pairs.from(i));
+  }
+  for (int i = 0; i < count; i += kLanes) start_pairs(pairs.from(i));
+  for (int step = 0; step < kPairSteps; ++step) {
+    constexpr int kAtOnce = 4 * kLanes;
+    for (int first = 0; first < count; first += kAtOnce) {
+      const int end = count < first + kAtOnce ? count : first + kAtOnce;
+      NormalEquations equations[kAtOnce / kLanes];
+      for (int i = first; i < end; i += kLanes)
+        linearise(pairs.from(i), equations[(i - first) / kLanes]);
+      for (int i = first; i < end; i += kLanes)
+        improve(equations[(i - first) / kLanes], pairs.from(i));
+    }
+    if (step + 1 == kPairSteps) break;
+    int kept = 0;
+    for (int i = 0; i < count; i += kLanes) {
+      const Columns at = pairs.from(i), to = pairs.from(kept);
+      const Packer pack(first_lanes(count - i) &
+                        (load(at[pair::kOutlook]) < kHopelessPair[step] * kHopelessPair[step]));
+      for_each_column<(1ull << pair::kVariance) - 1>(
+          [&](int column) { pack(to[column], load(at[column])); });
+      kept += pack.count();
+    }
+    count = kept;
+  }
+  for (int i = 0; i < count; i += kLanes) correct_peaks(pairs.from(i), count - i, candidates);
 }
 
 }  // namespace

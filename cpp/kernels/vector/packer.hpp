@@ -35,16 +35,31 @@ class Packer {
       : mask_(mask), bits_(static_cast<unsigned>(mask.mask())) {}
   EDGEFOLD_INLINE int count() const { return __builtin_popcount(bits_); }
 
-  EDGEFOLD_INLINE void operator()(float* to, Floats value) const {
+  // The chosen lanes first, and then any.
+  EDGEFOLD_INLINE Floats packed(Floats value) const {
 #if defined(__AVX512F__)
-    store(to, _mm512_mask_compress_ps(value, mask_, value));
+    return _mm512_mask_compress_ps(value, mask_, value);
 #elif defined(__AVX2__)
-    store(to, reorder(value, kLaneOrders.packed[bits_]));
+    return reorder(value, kLaneOrders.packed[bits_]);
+#else
+    float lanes[kLanes];
+    (*this)(lanes, value);
+    return load(lanes);
+#endif
+  }
+
+  EDGEFOLD_INLINE void operator()(float* to, Floats value) const {
+#ifdef __AVX2__
+    store(to, packed(value));
 #else
     float lanes[kLanes];
     store(lanes, value);
+    store(to, value);
     for (int lane = 0; lane < kLanes; to += bits_ >> lane++ & 1) *to = lanes[lane];
 #endif
+  }
+  EDGEFOLD_INLINE void operator()(std::int32_t* to, Ints value) const {
+    store(to, as_ints(packed(as_floats(value))));
   }
 
   // The chosen lanes from memory, and the others from `rest`.

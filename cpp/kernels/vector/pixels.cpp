@@ -6,21 +6,40 @@ namespace edgefold {
 namespace {
 
 template <class T>
-void from_integers(const T* __restrict from, std::ptrdiff_t count, double offset, double gain,
-                   float* __restrict to) {
+EDGEFOLD_INLINE void from_integers(const T* __restrict from, std::ptrdiff_t count, double offset,
+                                   double gain, float* __restrict to) {
   const auto zero = static_cast<float>(offset), factor = static_cast<float>(gain);
-  for (std::ptrdiff_t i = 0; i < count; ++i) to[i] = (from[i] - zero) * factor;
+  std::ptrdiff_t i = 0;
+#ifdef __AVX2__
+#pragma GCC unroll 2
+  for (; i + kLanes <= count; i += kLanes)
+    store(to + i, (to_floats(widen(from + i)) - zero) * factor);
+#endif
+  for (; i < count; ++i) to[i] = (from[i] - zero) * factor;
 }
 
 template <class T>
-void from_reals(const T* __restrict from, std::ptrdiff_t count, double offset, double gain,
-                float* __restrict to) {
+EDGEFOLD_INLINE void from_reals(const T* __restrict from, std::ptrdiff_t count, double offset,
+                                double gain, float* __restrict to) {
   const auto zero = static_cast<T>(offset), factor = static_cast<T>(gain);
   for (std::ptrdiff_t i = 0; i < count; ++i) {
     T value = (from[i] - zero) * factor;
     value = value < kLargestValue ? value : kLargestValue;
     value = value > -kLargestValue ? value : -kLargestValue;
     to[i] = static_cast<float>(value + from[i] * 0);  // 0 times inf or NaN is NaN
+  }
+}
+
+// A block's rows are too short for the processor to see where the next will be.
+template <class T, void kConvertRow(const T*, std::ptrdiff_t, double, double, float*)>
+void convert(const StoredRows<T>& from, double offset, double gain, float* to,
+             std::ptrdiff_t stride) {
+  constexpr int kAhead = 6, kLine = 64 / sizeof(T);
+  for (std::ptrdiff_t y = 0; y < from.rows; ++y) {
+    const T* const row = from.first + y * from.stride;
+    for (std::ptrdiff_t x = 0; y + kAhead < from.rows && x < from.count + kLine; x += kLine)
+      __builtin_prefetch(row + kAhead * from.stride + (x < from.count ? x : from.count - 1));
+    kConvertRow(row, from.count, offset, gain, to + y * stride);
   }
 }
 
@@ -103,10 +122,10 @@ void reduce_rows(const float* rows, std::ptrdiff_t count, int scale, float* begu
 
 template <>
 const PixelKernels& kernel_table<PixelKernels, kIsa>() {
-  static constexpr PixelKernels table{from_integers<std::uint8_t>,
-                                      from_integers<std::uint16_t>,
-                                      from_reals<float>,
-                                      from_reals<double>,
+  static constexpr PixelKernels table{convert<std::uint8_t, from_integers>,
+                                      convert<std::uint16_t, from_integers>,
+                                      convert<float, from_reals>,
+                                      convert<double, from_reals>,
                                       luma,
                                       opponents,
                                       linearise,

@@ -3,7 +3,7 @@
 
 #include "kernels/edge_tuning.hpp"
 #include "kernels/vector/mix.hpp"
-#include "kernels/vector/packer.hpp"
+#include "kernels/vector/point_format.hpp"
 
 namespace edgefold {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 using namespace candidate;
 using namespace tuning;
 
-// See point::kLuma.
+// See PointRows::lumas.
 EDGEFOLD_INLINE Floats doubtful_luma(Columns at, Floats contrast) {
   const auto mix = Mix<3>::of(at);
   Floats luma = 0, norm = 0;
@@ -23,66 +23,101 @@ EDGEFOLD_INLINE Floats doubtful_luma(Columns at, Floats contrast) {
   return select(doubtful, at_most((luma + 0.005f * mix.weights[1]) * inverse, 0.5f), Floats(1));
 }
 
-int settle(const Band& band, Columns candidates, int count, const Thresholds& thresholds,
-           int first_row, Columns points) {
+// What the two short loops below pass between them, in columns that have no further use.
+constexpr Column kDirection = kAngle, kMisfit = kResidual, kPositionStd = kShiftStd,
+                 kDirectionSlope = kAngleSlope, kStrongness = kSignificance;
+
+EDGEFOLD_INLINE void blend_fit_and_peak(Columns at, const Thresholds& thresholds) {
+  const Floats paired = load(at[kPairTrust]), trust = load(at[kTrust]) * (1.0f - paired);
+  const auto blend = [&](Column fit, Column peak) {
+    return load(at[peak]) + trust * (load(at[fit]) - load(at[peak]));
+  };
+  const Floats angle = blend(kAngle, kPeakAngle), width = blend(kWidth, kPeakWidth),
+               contrast = blend(kContrast, kPeakContrast), sign = load(at[kSign]);
+  const Mask steep = load(at[kSteep]) > 0.0f;
+
+  Floats peak_std = max(load(at[kResidual]), load(at[kNoise])) *
+                    (kPeakNoise + load(at[kPeakWidth]) * load(at[kPeakWidth]) * kPeakNoiseGrowth) /
+                    load(at[kPeakContrast]);
+  peak_std =
+      at_least(peak_std, choose(load(at[kInflation]) > 1.0f, kLopsidedPeakError, kPeakError));
+  peak_std += paired * (load(at[kPairStd]) - peak_std);
+  store(at[kPositionStd], clamp(peak_std + trust * (load(at[kShiftStd]) - peak_std), 1e-3f, 1));
+  store(at[kCurvatureStd], load(at[kCurvatureStd]) + (1.0f - trust));
+
+  // Blur moves a curved edge's gradient peak toward its centre. In clutter, the curvature is too
+  // unsure to undo that.
+  const Floats undone = select(load(at[kContrast]) > 0.0f, 1.0f - trust, paired);
+  const Floats drift = -0.5f * (width * width + 1.0f) / small_cos(angle);
+  store(at[kShiftSlope], sign * (trust * load(at[kShiftSlope]) + undone * drift));
+  store(at[kDirectionSlope], trust * select(steep, sign, -sign) * load(at[kAngleSlope]));
+
+  store(at[kShift], blend(kShift, kPeakShift));
+  store(at[kDirection],
+        wrap_angle(select(steep, angle - kPi / 2, -angle) + choose(sign < 0.0f, kPi, 0)));
+  store(at[kWidth], width);
+  store(at[kContrast], contrast);
+  store(at[kCurvature], trust * sign * load(at[kCurvature]));
+  store(at[kMisfit], load(at[kResidual]) / contrast);
+  store(at[kStrongness],
+        select((width < kWidestWidth) &
+                   (width > thresholds.least_width * (1.25f - 0.25f * (trust + paired))) &
+                   (load(at[kInflation]) < kWorstInflation),
+               min(contrast * (1 / thresholds.strong_contrast),
+                   load(at[kSignificance]) * (1 / kStrongSignificance)),
+               Floats(0)));
+}
+
+EDGEFOLD_INLINE Ints key_of(Columns at, Floats row, Floats column) {
+  const Floats strength = load(at[kStrongness]);
+  const Floats steps = select(
+      strength >= 1.0f, at_most(strength, kRunStrength) * Floats(key::kStrong) + 0.5f, Floats(0));
+  const Floats place = row * Floats(1 << key::kRow) + column * Floats(1 << key::kColumn) +
+                       load(at[kSteep]) * Floats(1 << key::kSteep) +
+                       Floats((key::kOffset << key::kRow) + (key::kOffset << key::kColumn));
+  const Floats heading = load(at[kDirection]) * (key::kTurn / (2 * kPi)) + Floats(key::kTurn);
+  return to_ints(steps) << key::kStrength | to_ints(place) | (to_ints(heading) & (key::kTurn - 1));
+}
+
+int settle(const Block& shared_block, Columns candidates, int count,
+           const Thresholds& shared_thresholds, PointRows to) {
+  const Block block = shared_block;
+  const Thresholds thresholds = shared_thresholds;
+  for (int i = 0; i < count; i += kLanes) blend_fit_and_peak(candidates.from(i), thresholds);
   int kept = 0;
   for (int i = 0; i < count; i += kLanes) {
-    const Columns at = candidates.from(i), to = points.from(kept);
-    const Floats paired = load(at[kPairTrust]), trust = load(at[kTrust]) * (1.0f - paired);
-    const auto blend = [&](Column fit, Column peak) {
-      return load(at[peak]) + trust * (load(at[fit]) - load(at[peak]));
-    };
-    const Floats shift = blend(kShift, kPeakShift), angle = blend(kAngle, kPeakAngle);
-    const Floats width = blend(kWidth, kPeakWidth), contrast = blend(kContrast, kPeakContrast);
+    const Columns at = candidates.from(i);
+    const Floats steep = load(at[kSteep]), shift = load(at[kShift]),
+                 pixel = to_floats(load(at.ints(kPixel)));
+    const Floats dy = shift * steep, dx = shift - dy;
+    const Floats row = floor((pixel + 0.5f) * (1.0f / Block::kStride)),
+                 column = pixel - row * Floats(Block::kStride);
+    const Floats nearest_row = row + floor(dy + 0.5f), nearest_column = column + floor(dx + 0.5f);
 
-    const Mask steep = load(at[kSteep]) > 0.0f;
-    const Floats sign = load(at[kSign]), whole = floor(shift + 0.5f), zero = 0;
-    Mask passes = first_lanes(count - i) & (contrast >= thresholds.weak_contrast);
+    Mask passes = first_lanes(count - i) & (load(at[kContrast]) >= thresholds.weak_contrast);
     // With one side missing, a fit can run off to where there are no pixels to contradict it.
     if (any(passes & (load(at[kInflation]) > 1.0f))) {
-      const Ints pixel =
-          to_ints(load(at[kRow]) + select(steep, whole, zero)) * static_cast<int>(band.stride) +
-          to_ints(load(at[kColumn]) + select(steep, zero, whole));
-      const Floats value = gather(band.pixels, select(passes, pixel, Ints(0)));
-      passes &= value == value;
+      const Ints nearest = to_ints(nearest_row * Floats(Block::kStride) + nearest_column);
+      passes &= ~isnan(gather(block.pixels, select(passes, nearest, Ints(0))));
     }
     const Packer pack(passes);
-    pack(to[point::kColumn],
-         load(at[kColumn]) + select(steep, zero, whole) - Floats(Band::kMargin));
-    pack(to[point::kRow], load(at[kRow]) + select(steep, whole, zero) + Floats(first_row));
-    pack(to[point::kDx], select(steep, zero, shift - whole));
-    pack(to[point::kDy], select(steep, shift - whole, zero));
-    pack(to[point::kSteep], load(at[kSteep]));
-    const Floats strength = min(contrast / thresholds.strong_contrast,
-                                load(at[kSignificance]) * (1 / kStrongSignificance));
-    pack(to[point::kStrength],
-         select((width < kWidestWidth) &
-                    (width > thresholds.least_width * (1.25f - 0.25f * (trust + paired))) &
-                    (load(at[kInflation]) < kWorstInflation),
-                at_most(strength, kRunStrength), zero));
-    pack(to[point::kDirection],
-         wrap_angle(select(steep, angle - kPi / 2, -angle) + choose(sign < 0.0f, kPi, 0)));
-    pack(to[point::kWidth], width);
-    pack(to[point::kContrast], contrast);
-    pack(to[point::kCurvature], trust * sign * load(at[kCurvature]));
-    pack(to[point::kResidual], load(at[kResidual]));
-    Floats peak_std =
-        max(load(at[kResidual]), load(at[kNoise])) *
-        (kPeakNoise + load(at[kPeakWidth]) * load(at[kPeakWidth]) * kPeakNoiseGrowth) /
-        load(at[kPeakContrast]);
-    peak_std =
-        at_least(peak_std, choose(load(at[kInflation]) > 1.0f, kLopsidedPeakError, kPeakError));
-    peak_std += paired * (load(at[kPairStd]) - peak_std);
-    pack(to[point::kPositionStd],
-         clamp(peak_std + trust * (load(at[kShiftStd]) - peak_std), 1e-3f, 1));
-    pack(to[point::kCurvatureStd], load(at[kCurvatureStd]) + (1.0f - trust));
-    // Blur moves a curved edge's gradient peak toward its centre. In clutter, the curvature is
-    // too unsure to undo that.
-    const Floats undone = select(load(at[kContrast]) > 0.0f, 1.0f - trust, paired);
-    const Floats drift = -0.5f * (width * width + 1.0f) / small_cos(angle);
-    pack(to[point::kShiftSlope], sign * (trust * load(at[kShiftSlope]) + undone * drift));
-    pack(to[point::kLuma], band.channels == 1 ? Floats(1) : doubtful_luma(at, contrast));
-    pack(to[point::kDirectionSlope], trust * select(steep, sign, -sign) * load(at[kAngleSlope]));
+    const auto place = [](int origin, Floats whole, Floats part) {
+      return ((to_ints(whole) + origin) << Point::kFractionBits) +
+             xsimd::nearbyint_as_int(part * kPerPixel);
+    };
+    Points{{place(block.x, column, dx), place(block.y, row, dy), load(at[kDirection]),
+            load(at[kWidth])},
+           load(at[kContrast]),
+           load(at[kPositionStd]),
+           load(at[kMisfit]),
+           load(at[kCurvature]),
+           load(at[kCurvatureStd]),
+           load(at[kDirectionSlope]),
+           load(at[kShiftSlope]),
+           to_ints(steep)}
+        .write(pack, to.points + kept);
+    pack(to.keys + kept, key_of(at, nearest_row, nearest_column));
+    if (block.channels > 1) pack(to.lumas + kept, doubtful_luma(at, load(at[kContrast])));
     kept += pack.count();
   }
   return kept;

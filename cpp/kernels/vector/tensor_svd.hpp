@@ -53,20 +53,6 @@ EDGEFOLD_INLINE Floats half_angle(Vector doubled) {
   return select(doubled.y < 0.0f, -angle, angle);
 }
 
-EDGEFOLD_INLINE void store_bytes(std::uint8_t* to, Ints values) {
-#ifdef __AVX512F__
-  _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm512_cvtepi32_epi8(values));
-#elif defined(__AVX2__)
-  const __m128i words =
-      _mm_packs_epi32(_mm256_castsi256_si128(values), _mm256_extracti128_si256(values, 1));
-  _mm_storeu_si64(to, _mm_packus_epi16(words, words));
-#else
-  std::int32_t lanes[kLanes];
-  store(lanes, values);
-  for (int lane = 0; lane < kLanes; ++lane) to[lane] = static_cast<std::uint8_t>(lanes[lane]);
-#endif
-}
-
 struct Tensor {
   Vector doubled;
   Floats energy, support;
@@ -153,7 +139,7 @@ void describe_blocks(const float* const* rows, Size row_stride, const float* sup
   const float* column[kUsualBlock];
   for (int k = 0; k < kUsualBlock; ++k) column[k] = rows[k];
   SumOfNine cosines, sines, energies;
-  const auto advance = [&](Size i) __attribute__((always_inline)) {
+  const auto advance = [&](Size i) EDGEFOLD_IN_PLACE {
     Floats xx = 0, yy = 0, xy = 0;
     for (const float* row : column) {
       const Vector gradient = load_vector(row + i, row_stride);
@@ -168,7 +154,7 @@ void describe_blocks(const float* const* rows, Size row_stride, const float* sup
   // The sums run a vector ahead of the SVD, so that neither long chain waits for the other.
   advance(-kLanes), advance(0);  // a row has room for one vector before it and two after
   Tensor ahead = advance(kLanes);
-  const auto tensor_at = [&](Size i) __attribute__((always_inline)) {
+  const auto tensor_at = [&](Size i) EDGEFOLD_IN_PLACE {
     const Tensor tensor{ahead.doubled, ahead.energy, load(support + i)};
     ahead = advance(i + 2 * kLanes);
     return tensor;

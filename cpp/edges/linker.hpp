@@ -1,0 +1,34 @@
+// Joins each point to its neighbours along the edge, and leaves out those that repeat another.
+#pragma once
+
+#include "edges/point_store.hpp"
+
+namespace edgefold {
+
+class Linker {
+ public:
+  void link(const PointStore& store, int threads);
+
+  // See Nodes. Walking the chains may mark `seen`.
+  const std::int32_t* nodes() const { return nodes_.data(); }
+  std::uint8_t* seen() const { return seen_.data(); }
+  // A block's heads start at the index of its first point.
+  const std::int32_t* heads() const { return heads_.data(); }
+  int head_count(int block) const { return head_counts_[block]; }
+  std::size_t bytes() const;
+
+ private:
+  struct Map {
+    std::vector<std::int32_t> entries;  // all 0 between uses
+    Buffer<std::int32_t> placing;
+  };
+
+  static void choose_neighbours(const PointStore& store, int block, Map& map, Links choices);
+
+  Buffer<std::int32_t> choices_, nodes_, heads_;
+  Buffer<std::uint8_t> seen_;
+  std::vector<int> head_counts_;
+  std::vector<Map> maps_;  // one for each thread
+};
+
+}  // namespace edgefold

@@ -1,0 +1,15 @@
+// Sine and cosine of a direction, good to 0.001 from -pi to pi.
+#pragma once
+
+#include <cmath>
+
+namespace edgefold {
+
+inline float rough_sin(float angle) {
+  const float parabola = angle * (1.2732395f - 0.4052847f * std::abs(angle));
+  return parabola * (0.775f + 0.225f * std::abs(parabola));
+}
+
+inline float rough_cos(float angle) { return rough_sin(float{M_PI / 2} - std::abs(angle)); }
+
+}  // namespace edgefold

@@ -1,0 +1,161 @@
+// Each point's neighbours along its edge, from a map of the pixels around it.
+#pragma once
+
+#include "kernels/chain_kernels.hpp"
+#include "kernels/vector/packer.hpp"
+#include "kernels/vector/sideways.hpp"
+
+namespace edgefold {
+namespace {
+
+using key::kTurn;
+
+EDGEFOLD_INLINE Ints indices_from(int first) { return to_ints(lane_numbers()) + first; }
+EDGEFOLD_INLINE Ints index_of(Ints entry) { return (entry >> PointMap::kTagBits) - 1; }
+
+int place(const std::int32_t* keys, int first, int count, const MapWindow& shared,
+          Placing placing) {
+  const MapWindow window = shared;
+  int placed = 0;
+  for (int i = 0; i < count; i += kLanes) {
+    const Ints bits = load(keys + i);
+    const Ints x = (bits >> key::kColumn & ((1 << (key::kRow - key::kColumn)) - 1)) - key::kOffset,
+               y = (bits >> key::kRow & ((1 << (key::kStrength - key::kRow)) - 1)) - key::kOffset;
+    const Ints outside = (x - window.left) | (window.right - 1 - x) | (y - window.top) |
+                         (window.bottom - 1 - y) | (count - 1 - indices_from(i));
+    const Packer pack(to_mask(outside >= 0));
+    pack(placing.pixel + placed, y * window.stride + x + window.origin);
+    pack(placing.entry + placed, indices_from(first + i + 1) << PointMap::kTagBits |
+                                     (bits & ((1 << PointMap::kTagBits) - 1)));
+    placed += pack.count();
+  }
+  return placed;
+}
+
+// The way forward is (sin, cos) of the direction.
+struct Heading {
+  Mask leftward, upward, level, diagonal;
+
+  EDGEFOLD_INLINE explicit Heading(Ints entry)
+      : leftward(to_mask((entry & kTurn / 2) != 0)),
+        upward(to_mask(((entry + kTurn / 4) & kTurn / 2) != 0)),
+        level(to_mask(((entry + kTurn / 8) & kTurn / 4) != 0)),
+        diagonal(to_mask(((entry + kTurn / 16) & kTurn / 8) != 0)) {}
+};
+
+// `entry` if it is a point that turns from `own` by no more than `sharpest`; else `choice`.
+EDGEFOLD_INLINE Ints consider(Ints entry, Ints own, int sharpest, Ints choice) {
+  const Ints turn = (entry - (own - sharpest)) & (kTurn - 1);
+  return xsimd::select((entry != 0) & (turn <= 2 * sharpest), entry, choice);
+}
+
+// Points that found no neighbour one way.
+struct Ends {
+  static constexpr int kMost = 256;
+  std::int32_t place[kMost + kLanes], pixel[kMost + kLanes], entry[kMost + kLanes];
+  int count = 0;
+
+  EDGEFOLD_INLINE void add(Mask which, Ints places, Ints pixels, Ints entries) {
+    const Packer pack(which);
+    pack(place + count, places), pack(pixel + count, pixels), pack(entry + count, entries);
+    count += pack.count();
+  }
+
+  // Where a diagonal edge changes its scan axis it can lose a point, which is stepped over.
+  void leap(const PointMap& map, int way, std::int32_t* choices) {
+    constexpr int kSharpestLeap = kTurn / 10;
+    for (int i = 0; i < count; i += kLanes) {
+      const Mask real = first_lanes(count - i);
+      const Ints own = load(entry + i), at = select(real, load(pixel + i), Ints(pixel[0]));
+      const Heading heading(own);
+      const Ints x = select(heading.leftward, Ints(-way), Ints(way)),
+                 y = select(heading.upward, Ints(-way * map.stride), Ints(way * map.stride));
+      Ints choice = own;
+      for (const Ints& step : {x + y, y, x})
+        choice = consider(gather(map.entries, at + x + y + step), own, kSharpestLeap, choice);
+      store(entry + i, index_of(choice));
+    }
+    for (int i = 0; i < count; ++i) choices[place[i]] = entry[i];
+    count = 0;
+  }
+};
+
+void link(const PointMap& shared, Placing placed, int first, int count, Links choices) {
+  constexpr int kSharpestTurn = kTurn / 6;  // 56 degrees from one point to the next
+  const PointMap map = shared;
+  Ends ends, starts;
+  for (int i = 0; i < count; i += kLanes) {
+    const Mask real = first_lanes(count - i);
+    const Ints pixel = select(real, load(placed.pixel + i), Ints(placed.pixel[0]));
+    const Indices at(pixel);
+    for (int k = 0; map.points && k < kLanes; k += 2)
+      __builtin_prefetch(map.points + first + i + k, 0, 2);
+    Floats rows[3][4];  // the entries around each point, as their bits
+#pragma GCC unroll 3
+    for (int y = 0; y < 3; ++y)
+      gather_four(reinterpret_cast<const float*>(map.entries) + (y - 1) * map.stride - 1, at.of,
+                  rows[y]);
+    const Ints own = load(placed.entry + i);
+    const Mask mapped = real & to_mask(as_ints(rows[1][1]) == own);
+
+    // Mirrored and transposed so that forward is [1][2], and it leans toward [2][1].
+    const Heading heading(own);
+    const auto exchange = [](Mask where, Floats& a, Floats& b) {
+      const Floats old = a;
+      a = select(where, b, a), b = select(where, old, b);
+    };
+    for (int k = 0; k < 3; ++k) exchange(heading.leftward, rows[k][0], rows[k][2]);
+    for (int k = 0; k < 3; ++k) exchange(heading.upward, rows[0][k], rows[2][k]);
+    exchange(~heading.level, rows[0][1], rows[1][0]);
+    exchange(~heading.level, rows[0][2], rows[2][0]);
+    exchange(~heading.level, rows[1][2], rows[2][1]);
+
+    static constexpr int kNearestLast[][2] = {{0, 2}, {2, 2}, {2, 1}, {1, 2}};
+    Ints next = own, previous = own;
+#pragma GCC unroll 4
+    for (const auto& [y, x] : kNearestLast) {
+      next = consider(as_ints(rows[y][x]), own, kSharpestTurn, next);
+      previous = consider(as_ints(rows[2 - y][2 - x]), own, kSharpestTurn, previous);
+    }
+    store(choices.next + i, select(mapped, index_of(next), indices_from(first + i)));
+    store(choices.previous + i, select(mapped, index_of(previous), indices_from(first + i)));
+
+    ends.add(mapped & heading.diagonal & to_mask(next == own), indices_from(i), pixel, own);
+    starts.add(mapped & heading.diagonal & to_mask(previous == own), indices_from(i), pixel, own);
+    if ((i + kLanes) % Ends::kMost == 0 || i + kLanes >= count) {
+      ends.leap(map, 1, choices.next);
+      starts.leap(map, -1, choices.previous);
+    }
+  }
+}
+
+EDGEFOLD_INLINE Ints if_mutual(const std::int32_t* choices, const std::int32_t* returns, int i) {
+  return xsimd::select(gather(returns, choices + i) == indices_from(i), load(choices + i),
+                       indices_from(i));
+}
+
+void agree(Links choices, int first, int count, Links links) {
+  for (int i = first; i < first + count; i += kLanes) {
+    store(links.next + i, if_mutual(choices.next, choices.previous, i));
+    store(links.previous + i, if_mutual(choices.previous, choices.next, i));
+  }
+}
+
+int make_nodes(Links choices, const std::int32_t* keys, int first, int count, Nodes to) {
+  int heads = 0;
+  for (int i = first; i < first + count; i += kLanes) {
+    const Ints self = indices_from(i), next = if_mutual(choices.next, choices.previous, i);
+    const Mask last = to_mask(next == self),
+               head = to_mask(if_mutual(choices.previous, choices.next, i) == self);
+    store(to.nodes + i,
+          next | (load(keys + i) & ~node::kIndex) | select(last, Ints(path::kLast), Ints(0)));
+    store_bytes(to.seen + i, select(last | head, Ints(1), Ints(0)));
+    const Packer pack(head & ~last);
+    pack(to.heads + heads, self);
+    heads += pack.count();
+  }
+  return heads;
+}
+
+}  // namespace
+}  // namespace edgefold
