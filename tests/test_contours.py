@@ -111,9 +111,35 @@ def test_filtered_shuffled_repeated_and_unpickled_points(rng):
     (arc,) = half[rng.permutation(len(half))].contours()
     assert (len(arc), arc.closed) == (len(half), False)
     assert arc.y[0] > arc.y[-1]
-    assert [len(c) for c in edges[[*range(len(edges)), 5, 90]].contours()] == [len(edges) + 2]
+    repeated = [*range(len(edges)), 5, 90]
+    for order in (repeated, np.sort(repeated), rng.permutation(repeated)):
+        assert [len(c) for c in edges[order].contours()] == [len(edges) + 2]
     assert len(edges[[]].contours()) == 0
     assert [len(c) for c in edges[0].contours()] == [1]
+
+
+@pytest.mark.parametrize("count", [None, *range(1, 35, 3)])
+def test_the_order_of_the_points_does_not_change_clear_contours(rng, isa, count):
+    image = Disc(30).image() + Disc(12).image() + Disc(21).image()
+    edges = ef.detect(image + rng.normal(0, 0.01, image.shape))[:count]
+
+    def steps(points):
+        return {
+            (a, b)
+            for c in points.contours()
+            for a, b in list(zip(c.direction, np.roll(c.direction, -1), strict=True))[
+                : len(c) - (not c.closed)
+            ]
+        }
+
+    expected = steps(edges[rng.permutation(len(edges))])
+    assert len(expected) >= len(edges) - 1
+    assert (
+        steps(edges)
+        == steps(edges[::-1])
+        == steps(edges[np.lexsort((edges.x, edges.y.round()))])
+        == expected
+    )
 
 
 def test_points_that_no_image_gave_are_refused():
@@ -169,3 +195,9 @@ def test_the_command_writes_both(tmp_path, capsys):
     count = len(ef.detect("docs/sample.png").contours())
     assert len(ElementTree.parse(tmp_path / "sample.png.edges.svg").getroot()) == count
     assert len(json.loads((tmp_path / "sample.png.edges.geojson").read_text())["features"]) == count
+
+
+def test_a_soft_diagonal_is_not_reported_by_both_octaves(rng):
+    for radius in np.linspace(22, 30, 12):
+        edges = ef.detect(Disc(radius, 2.8, *(47.5 + rng.random(2))).image())
+        np.testing.assert_allclose(len(edges), 4 * np.sqrt(2) * radius, atol=4)

@@ -26,7 +26,7 @@ py::tuple contours_of(const Array<double>& x, const Array<double>& y, const Arra
   const OrientedPoints points{x.data(), y.data(), direction.data(),
                               static_cast<std::int32_t>(x.size())};
   const Contours found = without_gil([&] { return trace_contours(points, threads); });
-  return py::make_tuple(py::array(found.order.size(), found.order.data()),
+  return py::make_tuple(Array<std::int32_t>(points.count, found.order.data()),
                         py::array(found.offsets.size(), found.offsets.data()),
                         py::array(py::dtype::of<bool>(), found.closed.size(), found.closed.data()));
 }

@@ -1,49 +1,49 @@
-// The links between points, from those that are plain to those that cross a gap.
+// The plain links between points: those in order already, and those in touching pixels.
 #pragma once
 
 #include "edges/contours.hpp"
 #include "image/buffer.hpp"
-#include "kernels/chain_kernels.hpp"
+#include "kernels/isa.hpp"
 
 namespace edgefold {
 
-// Points are numbered by their rank when sorted by row.
 class ContourLinks {
  public:
+  // Links the points that follow each other, as most from the detector do. The rest are loose.
   explicit ContourLinks(const OrientedPoints& points);
 
-  // Points in touching pixels that choose each other, as the detector links them.
+  // Loose points that choose each other, as the detector links them.
   void link_touching(int threads);
 
   // A point that shares a pixel, or was stepped over, is left alone by that. This undoes the links
-  // around such points, so that join_ends() can do better.
+  // around such points, so that cross_gaps() can do better.
   void free_neighbours_of_strays();
 
-  // Joins each loose end to a loose start ahead of it, nearest pairs first.
-  void join_ends(int threads);
-
-  // The points that `links`, next or previous, takes nowhere.
-  std::vector<std::int32_t> unlinked(const std::vector<std::int32_t>& links) const;
-
-  // A point without a neighbour links to itself.
-  std::vector<std::int32_t> next, previous;
-  std::vector<std::int32_t> original;  // the caller's index of each point
+  Links links() const { return {links_.data(), links_.data() + points_.count + kMaxLanes}; }
 
  private:
-  struct End;
-  End end_at(std::int32_t i) const;
-  void link_band(int top, std::vector<std::int32_t>& map, Buffer<std::int32_t>& scratch,
-                 Links choices) const;
+  struct Placed {
+    std::int32_t index;
+    std::int32_t column_and_heading;  // as in a key
+  };
+  struct Scratch {
+    std::vector<std::int32_t> map;  // all 0 between uses
+    Buffer<std::int32_t> memory;
+  };
+
+  void sort_by_row(const std::int32_t* loose);
+  int start_of(int row) const { return row_starts_[std::clamp(row, 0, height_)]; }
+  void link_band(int top, Scratch& scratch, Links choices) const;
 
   const OrientedPoints& points_;
-  double left_ = 0, top_ = 0;  // of the points' bounding box, whose pixels the table counts
-  int width_ = 0, height_ = 0;
+  int loose_ = 0;
+  int width_ = 0, height_ = 0;  // of the loose points' bounding box
   std::vector<std::int32_t> row_starts_;
-  struct Placed {
-    std::int32_t column, row;
-    float dx, dy, direction;
-  };
-  std::vector<Placed> table_;
+  Buffer<Placed> by_row_;
+  Buffer<std::int32_t> links_;
 };
+
+// The points that `links`, next or previous, takes nowhere.
+std::vector<std::int32_t> unlinked(const std::int32_t* links, std::int32_t count);
 
 }  // namespace edgefold

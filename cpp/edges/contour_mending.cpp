@@ -27,7 +27,7 @@ struct Mend {
 class Mender {
  public:
   Mender(const Contours& contours, const OrientedPoints& points)
-      : order_(contours.order), points_(points) {}
+      : order_(contours.order.data()), points_(points) {}
 
   static Index spur_of(Index length) { return std::min(length / kPointsPerStep, kLongestSpur); }
   // Points are up to 1.4 px apart.
@@ -47,12 +47,25 @@ class Mender {
 
     const double widest = std::min(kLeastGap + length / kPointsPerPixel, kWidestGap);
     std::optional<Mend> best;
+    const double middle_x = x(to.first + spur / 2), middle_y = y(to.first + spur / 2);
+    const auto apart = [&](Index i, double other_x, double other_y) {
+      return (x(i) - other_x) * (x(i) - other_x) + (y(i) - other_y) * (y(i) - other_y);
+    };
+    // Points are under 2 px apart, so those after one that is far away are not near either.
+    const auto also_far = [](double squared, double limit) {
+      return static_cast<Index>((std::sqrt(squared) - limit) / 2);
+    };
+    const double around_middle = widest + 0.75 * spur;
     for (Index a = from.last; a > from.last - spur; --a) {
+      if (const double squared = apart(a, middle_x, middle_y);
+          squared > around_middle * around_middle) {
+        a -= also_far(squared, around_middle);
+        continue;
+      }
       for (Index b = to.first; b < to.first + spur; ++b) {
-        const double squared = (x(a) - x(b)) * (x(a) - x(b)) + (y(a) - y(b)) * (y(a) - y(b));
+        const double squared = apart(a, x(b), y(b));
         if (squared > widest * widest) {
-          b += static_cast<Index>((std::sqrt(squared) - widest) /
-                                  2);  // none of these is near either
+          b += also_far(squared, widest);
           continue;
         }
         const double cost = std::sqrt(squared) + kSpurCost * (from.last - a + b - to.first);
@@ -63,7 +76,7 @@ class Mender {
   }
 
  private:
-  const std::vector<std::int32_t>& order_;
+  const std::int32_t* order_;
   const OrientedPoints& points_;
 };
 
@@ -126,18 +139,17 @@ Contours mend(Contours contours, const OrientedPoints& points) {
     if (contours.closed[k]) pieces[k].next = k, pieces[k].joined = true;
   }
 
-  Contours mended{{}, {0}, {}};
-  mended.order.reserve(contours.order.size());
+  Contours mended;
+  std::int32_t* end = mended.order.reserve(points.count);
   std::vector<bool> done(pieces.size());
   for (const bool closed : {false, true}) {
     for (std::size_t start = 0; start < pieces.size(); ++start) {
       if (done[start] || pieces[start].joined != closed) continue;
       for (Index k = start; k >= 0 && !done[k]; done[k] = true, k = pieces[k].next) {
-        const auto order = contours.order.begin();
-        mended.order.insert(mended.order.end(), order + pieces[k].first,
-                            order + pieces[k].last + 1);
+        end = std::copy(contours.order.data() + pieces[k].first,
+                        contours.order.data() + pieces[k].last + 1, end);
       }
-      mended.offsets.push_back(mended.order.size());
+      mended.offsets.push_back(end - mended.order.data());
       mended.closed.push_back(closed);
     }
   }

@@ -1,36 +1,45 @@
 #include "edges/contours.hpp"
 
+#include "edges/contour_gaps.hpp"
 #include "edges/contour_links.hpp"
 #include "edges/contour_mending.hpp"
 #include "image/parallel.hpp"
 
 namespace edgefold {
+namespace {
 
-Contours trace_contours(const OrientedPoints& points, int threads) {
-  Contours contours{std::vector<std::int32_t>(points.count), {0}, {}};
-  if (points.count == 0) return contours;
-  if (points.count < 16'000) threads = 1;  // quicker than starting the others
-  ContourLinks links(points);
-  links.link_touching(thread_count(threads));
-  links.free_neighbours_of_strays();
-  links.join_ends(thread_count(threads));
-
-  // Walking a contour marks its points, and what the open ones leave unmarked is closed.
+// Walking a contour marks its points, and what the open ones leave unmarked is closed.
+Contours walk(Links links, std::int32_t count) {
   constexpr std::int32_t kWalked = -1;
-  std::int32_t walked = 0;
-  const auto walk = [&](std::int32_t first, bool closed) {
-    for (std::int32_t i = first; links.previous[i] != kWalked; i = links.next[i]) {
-      links.previous[i] = kWalked;
-      contours.order[walked++] = links.original[i];
+  Contours contours;
+  std::int32_t *const order = contours.order.reserve(count), walked = 0;
+  const auto follow = [&](std::int32_t i, bool closed) {
+    for (; links.previous[i] != kWalked; i = links.next[i]) {
+      // Points from the detector are mostly in order already, and then no step waits for the last.
+      for (; links.next[i] == i + 1 && links.previous[i + 1] != kWalked; ++i)
+        links.previous[order[walked++] = i] = kWalked;
+      links.previous[order[walked++] = i] = kWalked;
     }
     contours.offsets.push_back(walked);
     contours.closed.push_back(closed);
   };
-  for (const std::int32_t first : links.unlinked(links.previous)) walk(first, false);
-  for (std::int32_t first = 0; walked < points.count; ++first) {
-    if (links.previous[first] != kWalked) walk(first, true);
+  for (const std::int32_t first : unlinked(links.previous, count)) follow(first, false);
+  for (std::int32_t first = 0; walked < count; ++first) {
+    if (links.previous[first] != kWalked) follow(first, true);
   }
-  return mend(std::move(contours), points);
+  return contours;
+}
+
+}  // namespace
+
+Contours trace_contours(const OrientedPoints& points, int threads) {
+  if (points.count == 0) return {};
+  threads = thread_count(threads);
+  ContourLinks links(points);
+  links.link_touching(threads);
+  links.free_neighbours_of_strays();
+  cross_gaps(points, links.links(), threads);
+  return mend(walk(links.links(), points.count), points);
 }
 
 }  // namespace edgefold

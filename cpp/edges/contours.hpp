@@ -4,20 +4,16 @@
 #include <cstdint>
 #include <vector>
 
+#include "image/buffer.hpp"
 #include "image/tile.hpp"
+#include "kernels/chain_kernels.hpp"
 
 namespace edgefold {
 
-struct OrientedPoints {
-  const double *x, *y;
-  const float* direction;
-  std::int32_t count;
-};
-
 // Every point is in exactly one contour, which runs with its bright side on the left.
 struct Contours {
-  std::vector<std::int32_t> order;    // of the points, contour after contour
-  std::vector<std::int64_t> offsets;  // where each starts in `order`, and where the last ends
+  Buffer<std::int32_t> order;            // of the points, contour after contour
+  std::vector<std::int64_t> offsets{0};  // where each starts in `order`, and where the last ends
   std::vector<std::uint8_t> closed;
 };
 

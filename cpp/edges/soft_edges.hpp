@@ -2,6 +2,7 @@
 #pragma once
 
 #include "edges/chains.hpp"
+#include "edges/owner_map.hpp"
 
 namespace edgefold {
 
@@ -15,14 +16,12 @@ class SoftEdges {
   // repeat.
   static void report_each_once(Trace& coarse, Chains& fine);
 
-  std::size_t bytes() const { return points_.bytes() + map_.bytes() + claims_.bytes(); }
+  std::size_t bytes() const { return points_.bytes() + map_.bytes(); }
 
  private:
-  Owners claim_pixels(const Edges& points, const Octave& octave, const Units& fine);
-
   Owners owners_{};  // without a map if there are no soft points
   Buffer<SoftPoint> points_;
-  Buffer<std::int32_t> map_, claims_;
+  OwnerMap map_;
 };
 
 }  // namespace edgefold

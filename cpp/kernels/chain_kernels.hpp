@@ -110,6 +110,12 @@ struct Units {
   float sharp_variance;  // the squared width of an edge without blur
 };
 
+struct OrientedPoints {
+  const double *x, *y;
+  const float* direction;
+  std::int32_t count;
+};
+
 struct EdgeColumns {
   double *x, *y;
   float *direction, *blur, *contrast, *curvature, *residual, *position_std;
@@ -124,9 +130,13 @@ struct ChainKernels {
   // Each point's choice of neighbours, with the bright side on the left. Choices may be one-sided.
   // The points are numbered from `first`, and `choices` starts there.
   void (*link)(const PointMap& map, Placing placed, int first, int count, Links choices);
-  // Keeps the choices that are mutual. Here all tables start at point 0.
-  void (*agree)(Links choices, int first, int count, Links links);
-  // The same, as nodes. Returns the number of heads.
+  // Links each point to the one after it, if that is near, ahead and faces a like way. Lists those
+  // left with fewer than two neighbours, and returns how many. It reads no more than it is given.
+  int (*link_in_order)(const OrientedPoints& points, Links links, std::int32_t* loose);
+  // Lists the points that `links` takes nowhere, and returns how many.
+  int (*list_unlinked)(const std::int32_t* links, int count, std::int32_t* points);
+  // Keeps the choices that are mutual. Here all tables but the heads start at point 0. Returns the
+  // number of heads.
   int (*make_nodes)(Links choices, const std::int32_t* keys, int first, int count, Nodes nodes);
   // Sets `seed` to 1 for the points of a run that stands by itself, and 0 for the rest; see
   // tuning::kRunStrength. `chains` are points with their nodes' flags. Lists the seeds where a

@@ -30,4 +30,5 @@ def as_index(which: ArrayLike | slice) -> NDArray[Any] | slice:
         return index.astype(np.intp)
     if index.ndim != 1 or index.dtype.kind not in "biu":
         raise IndexError("index with a 1-D bool array, integers or a slice")
-    return index
+    # NumPy would convert other integers for each column in turn.
+    return index if index.dtype.kind == "b" else index.astype(np.intp, copy=False)

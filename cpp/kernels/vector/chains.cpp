@@ -28,11 +28,8 @@ struct Verdict {
     const Floats width = fine.places.width, doubt = fine.position_std;
 
     const Change change({as_ints(soft[0]), as_ints(soft[1]), direction, 0}, fine.places);
-    const Floats quarter_sin = small_sin(0.25f * direction),
-                 half_cos = 1.0f - 2.0f * quarter_sin * quarter_sin,
-                 half_sin = 2.0f * quarter_sin * small_cos(0.25f * direction);
-    const Floats across =
-        change.x * (1.0f - 2.0f * half_sin * half_sin) - change.y * 2.0f * half_sin * half_cos;
+    const Normal normal(direction);
+    const Floats across = change.x * normal.x + change.y * normal.y;
     const Mask same_edge = (abs(change.direction) < kPi / 4) & (abs(across) < 1.5f * blur + 1.0f);
     // From afar, the rim of a textured patch is a soft edge too, but one that fits badly.
     const Mask texture = fits_badly & (width < 0.6f * blur) & (fine.contrast > 0.25f * contrast);
@@ -83,8 +80,8 @@ int meet(const Point* points, const std::int32_t* path, int count, const Owners&
 
 template <>
 const ChainKernels& kernel_table<ChainKernels, kIsa>() {
-  static constexpr ChainKernels table{place,      link,      agree, make_nodes,
-                                      find_seeds, copy_kept, meet,  finish};
+  static constexpr ChainKernels table{
+      place, link, link_in_order, list_unlinked, make_nodes, find_seeds, copy_kept, meet, finish};
   return table;
 }
 

@@ -146,6 +146,22 @@ EDGEFOLD_INLINE Floats small_cos(Floats angle) {
          square * (-0.5f + square * (1.0f / 24 + square * (-1.0f / 720 + square / 41000.0f)));
 }
 
+// Into half a turn either side of 0.
+EDGEFOLD_INLINE Floats least_turn(Floats angle) {
+  return angle - 2 * kPi * nearbyint(angle * (1 / (2 * kPi)));
+}
+
+// The unit vector of a direction from -pi to pi, with y down.
+struct Normal {
+  Floats x, y;
+
+  EDGEFOLD_INLINE explicit Normal(Floats direction) {
+    const Floats sin = small_sin(0.25f * direction), half_cos = 1.0f - 2.0f * sin * sin,
+                 half_sin = 2.0f * sin * small_cos(0.25f * direction);
+    x = 1.0f - 2.0f * half_sin * half_sin, y = -2.0f * half_sin * half_cos;
+  }
+};
+
 // Into (-pi, pi], for an angle less than one turn outside. The float nearest pi lies above pi.
 EDGEFOLD_INLINE Floats wrap_angle(Floats angle) {
   angle += choose(angle <= -kPi, 2 * kPi, 0) - choose(angle > kPi, 2 * kPi, 0);

@@ -134,11 +134,58 @@ EDGEFOLD_INLINE Ints if_mutual(const std::int32_t* choices, const std::int32_t* 
                        indices_from(i));
 }
 
-void agree(Links choices, int first, int count, Links links) {
-  for (int i = first; i < first + count; i += kLanes) {
-    store(links.next + i, if_mutual(choices.next, choices.previous, i));
-    store(links.previous + i, if_mutual(choices.previous, choices.next, i));
+// Reads a vector of points, and one more.
+EDGEFOLD_INLINE Mask leads_to_next(const double* x, const double* y, const float* direction) {
+  constexpr float kLongestStep = 2, kSharpestTurn = 1;  // px, radians
+  float steps[2][kLanes];
+#pragma GCC unroll 1
+  for (int lane = 0; lane < kLanes; ++lane) {
+    steps[0][lane] = static_cast<float>(x[lane + 1] - x[lane]),
+    steps[1][lane] = static_cast<float>(y[lane + 1] - y[lane]);
   }
+  const Floats dx = load(steps[0]), dy = load(steps[1]), own = load(direction),
+               other = load(direction + 1);
+  const Normal normal(own);
+  const Floats ahead = dy * normal.x - dx * normal.y, square = dx * dx + dy * dy;
+  return (square < kLongestStep * kLongestStep) & (ahead * abs(ahead) > 0.25f * square) &
+         (abs(least_turn(other - own)) < kSharpestTurn) & (abs(own) < 3.2f) & (abs(other) < 3.2f);
+}
+
+int link_in_order(const OrientedPoints& points, Links links, std::int32_t* loose) {
+  const int count = points.count;
+  int i = 0, listed = 0;
+  for (; i + kLanes < count; i += kLanes) {
+    const Mask leads = leads_to_next(points.x + i, points.y + i, points.direction + i);
+    store(links.next + i, indices_from(i) + select(leads, Ints(1), Ints(0)));
+  }
+  double x[kLanes + 1] = {}, y[kLanes + 1] = {};
+  float direction[kLanes + 1] = {};
+  for (int k = 0; i + k < count; ++k)
+    x[k] = points.x[i + k], y[k] = points.y[i + k], direction[k] = points.direction[i + k];
+  store(links.next + i,
+        indices_from(i) +
+            select(first_lanes(count - 1 - i) & leads_to_next(x, y, direction), Ints(1), Ints(0)));
+
+  links.previous[0] = 0;
+  for (i = 0; i < count; i += kLanes)
+    store(links.previous + i + 1, 2 * indices_from(i) + 1 - load(links.next + i));
+  for (i = 0; i < count; i += kLanes) {
+    const Packer pack(
+        to_mask((load(links.next + i) - load(links.previous + i) < 2) & (indices_from(i) < count)));
+    pack(loose + listed, indices_from(i));
+    listed += pack.count();
+  }
+  return listed;
+}
+
+int list_unlinked(const std::int32_t* links, int count, std::int32_t* points) {
+  int listed = 0;
+  for (int i = 0; i < count; i += kLanes) {
+    const Packer pack(to_mask((load(links + i) == indices_from(i)) & (indices_from(i) < count)));
+    pack(points + listed, indices_from(i));
+    listed += pack.count();
+  }
+  return listed;
 }
 
 int make_nodes(Links choices, const std::int32_t* keys, int first, int count, Nodes to) {

@@ -7,11 +7,6 @@
 namespace edgefold {
 namespace {
 
-// Into half a turn either side of 0.
-EDGEFOLD_INLINE Floats least_turn(Floats angle) {
-  return angle - 2 * kPi * nearbyint(angle * (1 / (2 * kPi)));
-}
-
 // From one vector of points to another.
 struct Change {
   Floats x, y, direction, width;
