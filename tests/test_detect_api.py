@@ -108,17 +108,17 @@ def test_a_tile_with_its_halo_gives_the_whole_image_answer(rng, scale):
     image = np.pad(image, halo, "symmetric")
     statistics = _core.measure_statistics(_core.Tile(image))
 
-    def core_of(tile):
-        found = _core.Detector().detect(
-            tile, statistics, _edge_search.step_manifold(), None, scale, 0, 1
-        )
-        rows = np.column_stack(list(found.values()))
-        return rows[(abs(rows[:, :2] - [left + halo + 50, top + halo + 50]) < 50).all(axis=1)]
+    def rows_of(tile, bounds):
+        manifold = _edge_search.step_manifold()
+        found = _core.Detector().detect(tile, statistics, manifold, None, scale, 0, 1, bounds)
+        return np.unique(np.column_stack(list(found.values())), axis=0)
 
-    part = image[top : top + 2 * halo + 100, left : left + 2 * halo + 100]
-    whole = core_of(_core.Tile(image))
+    bounds = np.add([top, top + 100, left, left + 100], halo - 0.5)
+    whole = rows_of(_core.Tile(image), [-np.inf, np.inf] * 2)
+    whole = whole[((whole[:, :2] >= bounds[2::-2]) & (whole[:, :2] < bounds[3::-2])).all(axis=1)]
     assert len(whole) > 300
-    np.testing.assert_array_equal(core_of(_core.Tile(part, None, top, left)), whole)
+    part = image[top : top + 2 * halo + 100, left : left + 2 * halo + 100]
+    np.testing.assert_array_equal(rows_of(_core.Tile(part, None, top, left), bounds), whole)
 
 
 def test_detector_keeps_nothing_but_buffers(image):

@@ -78,7 +78,7 @@ def test_tiles_find_each_point_of_the_whole_image_once(rng, use_small_tiles, sha
     use_small_tiles()
     tiled = ef.detect(image, **options)
     assert len(whole) > 3000
-    assert max(map(len, _tiles.cut(shape[:2], 384 * options.get("scale", 1)))) > 1
+    assert max(map(len, _tiles.cut(shape[:2], 384 * options.get("scale", 1), 10))) > 1
     np.testing.assert_array_equal(in_reading_order(tiled), in_reading_order(whole))
     assert (tiled.noise, tiled.shape, tiled.options) == (whole.noise, whole.shape, whole.options)
     chunked = efd.detect(da.from_array(image, (700, 611, 2)[: len(shape)]), **options)

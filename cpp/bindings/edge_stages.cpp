@@ -30,7 +30,7 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
   CoarseImage coarse_image;
   PointStore store;
   coarse_image.reset(coarse, channels);
-  store.reset(fine);
+  store.reset(area_of(fine));
 
   py::list blocks;
   for (int number = 0; number < store.grid().size(); ++number) {
@@ -49,7 +49,7 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
                  "first"_a = store.span(number).first, "count"_a = store.span(number).count));
   }
   py::list reduced;
-  if (const BlockGrid grid(coarse); grid.size() > 0) {
+  if (const BlockGrid grid(area_of(coarse)); grid.size() > 0) {
     const Block block = planes.for_area(grid[0], coarse, channels);
     coarse_image.read_block(block);
     reduced = planes_of(block.pixels, block);

@@ -62,10 +62,11 @@ void bind_edges(py::module_& module) {
       .def("bytes", &Detector::bytes)
       .def("detect", [](Detector& detector, const Tile& tile, const Statistics& statistics,
                         const StepManifold& manifold, std::optional<double> min_contrast, int scale,
-                        double srgb_white, int threads) {
+                        double srgb_white, int threads, const std::array<double, 4>& wanted) {
         return to_dict(without_gil([&] {
           return detector.detect(tile, statistics, manifold,
-                                 {min_contrast, scale, srgb_white, threads});
+                                 {min_contrast, scale, srgb_white, threads},
+                                 {wanted[0], wanted[1], wanted[2], wanted[3]});
         }));
       });
 }

@@ -1,6 +1,8 @@
 // How an octave is cut into blocks, and where their pixels come from.
 #pragma once
 
+#include <array>
+
 #include "image/buffer.hpp"
 #include "image/row_reader.hpp"
 #include "kernels/edge_kernels.hpp"
@@ -12,11 +14,16 @@ struct Area {
   int top, left, rows, columns;
 };
 
+Area area_of(const Octave& octave);
+Area common_part(const Area& a, const Area& b);
+// What `whole` has besides `part`: above, below and either side.
+std::array<Area, 4> parts_around(const Area& part, const Area& whole);
+
 // The cuts are anchored to the whole image, so that every tile meets its points in the same order.
 class BlockGrid {
  public:
   BlockGrid() = default;
-  explicit BlockGrid(const Octave& octave);
+  explicit BlockGrid(const Area& all);
 
   int across() const { return across_; }
   int size() const { return across_ * down_; }

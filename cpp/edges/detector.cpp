@@ -23,10 +23,35 @@ Units coarse_units_of(const Octave& octave, const Statistics& statistics, const 
   return units;
 }
 
+// The fine points that can affect those wanted: the chains of the points on a soft edge beside
+// them. The cuts go between coarse pixels.
+Area fine_area_for(const Bounds& wanted, const Octave& fine) {
+  constexpr int kCoarse = tuning::kSoftReduction, kHalo = Detector::kHalo / kCoarse + 8 * kCoarse;
+  const auto cut = [&](double place, int halo) {
+    return static_cast<int>(
+               std::clamp<double>(place / fine.scale + halo, 0, 2 * Detector::kLongestSide)) /
+           kCoarse * kCoarse;
+  };
+  const int top = cut(wanted.top, -kHalo), left = cut(wanted.left, -kHalo);
+  return common_part(area_of(fine),
+                     {top, left, cut(wanted.bottom, kHalo) - top, cut(wanted.right, kHalo) - left});
+}
+
 }  // namespace
 
+template <class Visit>
+void Detector::for_each_block(const BlockGrid& grid, const Octave& octave, int channels,
+                              int threads, Visit visit) {
+  threads = std::clamp(grid.size(), 1, threads);
+  workers_.resize(std::max<std::size_t>(threads, workers_.size()));
+  parallel_for(grid.size(), threads, [&](Index number, int thread) {
+    auto& [planes, fitter] = workers_[thread];
+    visit(static_cast<int>(number), planes.for_area(grid[number], octave, channels), fitter);
+  });
+}
+
 Edges Detector::detect(const Tile& tile, const Statistics& statistics, const StepManifold& manifold,
-                       const DetectOptions& options) {
+                       const DetectOptions& options, const Bounds& wanted) {
   if (std::max(tile.pixels.height, tile.pixels.width) > kLongestTile ||
       std::max(tile.top, tile.left) > kLongestSide) {
     throw std::length_error("the tile is too long");
@@ -34,18 +59,31 @@ Edges Detector::detect(const Tile& tile, const Statistics& statistics, const Ste
   const Octave fine(tile, options.scale), coarse(tile, tuning::kSoftReduction * options.scale);
   const Units units = units_of(fine, statistics);
   const int threads = thread_count(options.threads), channels = tile.pixels.colours();
-  const auto find_points = [&](const Octave& octave, PointStore& points, const auto& read) {
-    fit_blocks(octave, channels, manifold.table(),
-               choose_thresholds(statistics, options, octave.scale), threads, read, points);
+  const auto read_fine = [&](const Block& block) {
+    read_block(tile, statistics, fine.scale, {true, options.srgb_white}, block);
+    coarse_image_.reduce(block);
+  };
+  const auto find_points = [&](const Octave& octave, const Area& area, PointStore& points,
+                               const auto& read) {
+    const Thresholds thresholds = choose_thresholds(statistics, options, octave.scale);
+    points.reset(area);
+    for_each_block(points.grid(), octave, channels, threads,
+                   [&](int number, const Block& block, BlockFitter& fitter) {
+                     read(block);
+                     points.add(number, fitter.fit(block, manifold.table(), thresholds));
+                   });
     if (channels > 1) agree_on_polarity(points);
   };
 
+  const Area near = fine_area_for(wanted, fine);
   coarse_image_.reset(coarse, channels);
-  find_points(fine, fine_.points, [&](const Block& block) {
-    read_block(tile, statistics, fine.scale, {true, options.srgb_white}, block);
-    coarse_image_.reduce(block);
-  });
-  find_points(coarse, coarse_.points, [&](const Block& block) { coarse_image_.read_block(block); });
+  find_points(fine, near, fine_.points, read_fine);
+  for (const Area& far : parts_around(near, area_of(fine))) {
+    for_each_block(BlockGrid(far), fine, channels, threads,
+                   [&](int, const Block& block, BlockFitter&) { read_fine(block); });
+  }
+  find_points(coarse, area_of(coarse), coarse_.points,
+              [&](const Block& block) { coarse_image_.read_block(block); });
 
   coarse_.chains.follow(coarse_.points, threads);
   Trace soft = coarse_.chains.trace(coarse_units_of(coarse, statistics, units));
@@ -65,21 +103,8 @@ Edges Detector::detect(const Tile& tile, const Statistics& statistics, const Ste
     points.write(edges.columns());
   }
   soft_points.write(edges.from(edges.size() - soft_points.size()));
+  edges.crop(wanted);
   return edges;
-}
-
-void Detector::fit_blocks(const Octave& octave, int channels, const StepTable& table,
-                          const Thresholds& thresholds, int threads,
-                          const std::function<void(const Block&)>& read, PointStore& points) {
-  points.reset(octave);
-  threads = std::clamp(points.grid().size(), 1, threads);
-  workers_.resize(std::max<std::size_t>(threads, workers_.size()));
-  parallel_for(points.grid().size(), threads, [&](Index number, int thread) {
-    auto& [planes, fitter] = workers_[thread];
-    const Block block = planes.for_area(points.grid()[number], octave, channels);
-    read(block);
-    points.add(number, fitter.fit(block, table, thresholds));
-  });
 }
 
 std::size_t Detector::bytes() const {

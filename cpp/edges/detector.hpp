@@ -19,9 +19,9 @@ class Detector {
   // bridge and the strong run beyond it, then the window and the profile of the last point.
   static constexpr int kHalo = 96 * tuning::kSoftReduction;
 
-  // `statistics` are the whole image's. Positions are in the whole image too.
+  // `statistics` are the whole image's. Positions are in the whole image too, and within `wanted`.
   Edges detect(const Tile& tile, const Statistics& statistics, const StepManifold& manifold,
-               const DetectOptions& options);
+               const DetectOptions& options, const Bounds& wanted);
 
   std::size_t bytes() const;
 
@@ -35,10 +35,11 @@ class Detector {
     Chains chains;
   };
 
-  // Fits each block of the octave, whose pixels `read` supplies.
-  void fit_blocks(const Octave& octave, int channels, const StepTable& table,
-                  const Thresholds& thresholds, int threads,
-                  const std::function<void(const Block&)>& read, PointStore& points);
+  // Calls visit(number, block, fitter) for each block of the grid, in parallel. Its pixels are yet
+  // to be read.
+  template <class Visit>
+  void for_each_block(const BlockGrid& grid, const Octave& octave, int channels, int threads,
+                      Visit visit);
 
   std::vector<Worker> workers_;  // one for each thread
   CoarseImage coarse_image_;

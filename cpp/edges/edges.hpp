@@ -7,6 +7,11 @@
 
 namespace edgefold {
 
+// The places from the first of each pair up to the second.
+struct Bounds {
+  double top = -HUGE_VAL, bottom = HUGE_VAL, left = -HUGE_VAL, right = HUGE_VAL;
+};
+
 // One allocation, so that a stream gets the same pages for frame after frame.
 class Edges {
  public:
@@ -30,6 +35,23 @@ class Edges {
     const EdgeColumns& c = columns_;
     return {c.x + i,        c.y + i,         c.direction + i, c.blur + i,
             c.contrast + i, c.curvature + i, c.residual + i,  c.position_std + i};
+  }
+
+  void crop(const Bounds& bounds) {
+    if (std::isinf(bounds.top) && std::isinf(bounds.bottom) && std::isinf(bounds.left) &&
+        std::isinf(bounds.right))
+      return;
+    const EdgeColumns c = columns_;
+    Index kept = 0;
+    for (Index i = 0, count = count_; i < count; ++i) {
+      const double x = c.x[i], y = c.y[i];
+      c.x[kept] = x, c.y[kept] = y;
+      for (float* column :
+           {c.direction, c.blur, c.contrast, c.curvature, c.residual, c.position_std})
+        column[kept] = column[i];
+      kept += (y >= bounds.top) & (y < bounds.bottom) & (x >= bounds.left) & (x < bounds.right);
+    }
+    count_ = kept;
   }
 
  private:

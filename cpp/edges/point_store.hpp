@@ -38,7 +38,7 @@ class PointStore {
     int first, count;  // each starts on a whole vector
   };
 
-  void reset(const Octave& octave);
+  void reset(const Area& area);
   // Blocks may come in any order, from any thread.
   void add(int block, const BlockPoints& found);
 
@@ -51,7 +51,7 @@ class PointStore {
  private:
   BlockGrid grid_;
   std::vector<Span> spans_;
-  int size_ = 0;
+  int size_ = 0, added_ = 0;
   std::mutex adding_;
   PointTable table_;
 };

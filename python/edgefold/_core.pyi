@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -143,6 +144,7 @@ class Detector:
         scale: int,
         srgb_white: float,
         threads: int,
+        top_bottom_left_right: Sequence[float],
         /,
     ) -> dict[str, NDArray[Any]]: ...
 

@@ -1,7 +1,8 @@
 """The search for edges in a whole image or in one tile, and the joining of tiles' points."""
 
 import functools
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,11 @@ STEP_MANIFOLD = Path(__file__).parent / "data" / "step_manifold.npz"
 # glibc gives a block over 32 MB pages of its own, which cost nothing until written and grow without
 # a copy. A smaller one would leave a hole in the heap each time it moved.
 _REMAPPED_BYTES = 33 << 20
+
+
+# A tile's working memory is about 10 bytes a pixel, so this many keep it under one byte for each
+# pixel of the image.
+_TILES_WANTED = 10
 
 
 @functools.cache
@@ -40,25 +46,24 @@ class Search:
     def job(self, buffers: _core.Detector | None = None) -> _tiles.Job[Edges]:
         halo = _core.Detector.halo * self.options["scale"]
         work = functools.partial(self.in_tile, buffers=buffers)
-        return _tiles.Job(work, *_tiles.cut(self.shape, halo))
+        return _tiles.Job(work, *_tiles.cut(self.shape, halo, _TILES_WANTED))
 
     def in_tile(
         self, image: Image, row: _tiles.Span, column: _tiles.Span, buffers: _core.Detector | None
     ) -> Edges:
         """The points whose nearest pixel is the tile's own."""
-        columns = self._find(image, buffers or _core.Detector())
-        own = np.ones(len(columns["x"]), bool)
-        for name, span, size in zip("yx", (row, column), self.shape, strict=True):
-            if span.own.start > 0:
-                own &= columns[name] >= span.own.start - 0.5
-            if span.own.stop < size:
-                own &= columns[name] < span.own.stop - 0.5
-        return self._finish(image, {name: values[own] for name, values in columns.items()})
+        bounds = []
+        for span, size in zip((row, column), self.shape, strict=True):
+            bounds.append(span.own.start - 0.5 if span.own.start > 0 else -math.inf)
+            bounds.append(span.own.stop - 0.5 if span.own.stop < size else math.inf)
+        return self._finish(image, self._find(image, buffers or _core.Detector(), bounds))
 
     def in_whole(self, image: Image, buffers: _core.Detector) -> Edges:
-        return self._finish(image, self._find(image, buffers))
+        return self._finish(image, self._find(image, buffers, (-math.inf, math.inf) * 2))
 
-    def _find(self, image: Image, buffers: _core.Detector) -> dict[str, NDArray[Any]]:
+    def _find(
+        self, image: Image, buffers: _core.Detector, bounds: Sequence[float]
+    ) -> dict[str, NDArray[Any]]:
         least = self.options["min_contrast"]
         return buffers.detect(
             image.tile(),
@@ -68,6 +73,7 @@ class Search:
             self.options["scale"],
             self.white,
             self.threads,
+            bounds,
         )
 
     def _finish(self, image: Image, columns: dict[str, NDArray[Any]]) -> Edges:

@@ -108,7 +108,8 @@ class Survey:
 
     def job(self) -> _tiles.Job[Field]:
         halo = _core.OrientationOptions(**self.options).halo()
-        return _tiles.Job(self.in_tile, *_tiles.cut(self.shape, halo, self.options["step"]))
+        # A tile takes up to 30 bytes a pixel, so 40 keep that under one a pixel of the image.
+        return _tiles.Job(self.in_tile, *_tiles.cut(self.shape, halo, 40, self.options["step"]))
 
     def shape_of(self, row: _tiles.Span, column: _tiles.Span) -> tuple[int, int]:
         """Of a tile's own planes."""

@@ -19,9 +19,7 @@ from edgefold._images import Image, Source
 # holds some rows, and height because `detect` has places in fixed point.
 MOST_WHOLE_PIXELS, MOST_WHOLE_SIDE = 64_000_000, 16384
 
-# A tile's working memory is up to about 30 bytes a pixel, so this many keep it under one byte for
-# each pixel of the image. Smaller tiles than these would be mostly halo; larger ones gain little.
-_TILES_WANTED = 40
+# Smaller tiles than these would be mostly halo; larger ones gain little.
 SMALLEST_SIDE, LARGEST_SIDE = 1536, 4096
 
 T = TypeVar("T")
@@ -51,11 +49,16 @@ def is_large(shape: tuple[int, int]) -> bool:
     return math.prod(shape) > MOST_WHOLE_PIXELS or max(shape) > MOST_WHOLE_SIDE
 
 
-def cut(shape: tuple[int, int], halo: int, step: int = 1) -> tuple[list[Span], list[Span]]:
-    """The rows and columns of tiles, which meet at multiples of `step`."""
+def cut(
+    shape: tuple[int, int], halo: int, wanted: int, step: int = 1
+) -> tuple[list[Span], list[Span]]:
+    """The rows and columns of tiles, which meet at multiples of `step`.
+
+    With its halo, a tile has about one part in `wanted` of the image.
+    """
     side = max(shape)
     if is_large(shape):
-        side = math.isqrt(math.prod(shape) // _TILES_WANTED) - 2 * halo
+        side = math.isqrt(math.prod(shape) // wanted) - 2 * halo
         side = max(min(side, LARGEST_SIDE), SMALLEST_SIDE, 3 * halo)
 
     def spans(size: int) -> list[Span]:
