@@ -56,7 +56,8 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
   }
 
   Chains chains;
-  chains.follow(store, 1);
+  chains.link(store, 1);
+  chains.follow();
   py::list paths;
   for (int k = 0; k < chains.path_count(); ++k)
     paths.append(py::array(chains.path(k).size(), chains.path(k).entries()));

@@ -107,13 +107,15 @@ void Chains::walk_loops(Scratch& scratch) {
   }
 }
 
-void Chains::follow(const PointStore& store, int threads,
-                    const std::function<void(Path&)>& on_path) {
+void Chains::link(const PointStore& store, int threads, const std::function<void()>& meanwhile) {
   store_ = &store;
   // Below this, the passes are quicker than the barriers between them.
-  threads_ = store.size() < 8'000 ? 1 : threads;
-  linker_.link(store, threads_);
+  threads_ = store.size() < 4'000 ? 1 : threads;
+  linker_.link(store, threads_, meanwhile);
+}
 
+void Chains::follow(const std::function<void(Path&)>& on_path) {
+  const PointStore& store = *store_;
   path_count_ = store.size() > 0 ? store.grid().size() : 0;
   paths_.resize(std::max<std::size_t>(paths_.size(), path_count_));
   scratch_.resize(std::max<std::size_t>(scratch_.size(), threads_));
@@ -123,18 +125,21 @@ void Chains::follow(const PointStore& store, int threads,
     const int count = walk_open_chains(static_cast<int>(block), scratch);
     if (count == 0) return;
     paths_[block].append(scratch.walked.entries(), scratch.walked.select(count), count);
-    if (on_path) on_path(paths_[block]);
+    on_path(paths_[block]);
   });
   const int open = path_count_;
   walk_loops(scratch_[0]);
-  for (int k = open; on_path && k < path_count_; ++k) on_path(paths_[k]);
+  for (int k = open; k < path_count_; ++k) on_path(paths_[k]);
 }
 
-Edges Chains::finish(const Units& units, Index extra) const {
+Edges Chains::finish(const Units& units, const FillIn* others) const {
   std::vector<Index> starts(path_count_ + 1);
   for (int k = 0; k < path_count_; ++k) starts[k + 1] = starts[k] + paths_[k].spoken();
-  Edges edges(starts.back() + extra);
-  parallel_for(path_count_, threads_, [&](Index k, int) {
+  Edges edges(starts.back() + (others ? others->size() : 0));
+  const auto write_others = [&] {
+    if (others) others->write(edges.from(starts.back()));
+  };
+  parallel_for_beside(write_others, path_count_, threads_, [&](Index k, int) {
     if (paths_[k].size() == 0) return;
     kernels<ChainKernels>().finish(store_->rows().points, paths_[k].entries(), paths_[k].size(),
                                    paths_[k].spoken(), units, edges.from(starts[k]));

@@ -11,15 +11,18 @@ namespace edgefold {
 
 class Chains {
  public:
-  // Links the points of `store`, which must outlive the calls below, and selects those to keep.
-  // `on_path` sees each new path, from any thread, while its points are in the cache.
-  void follow(const PointStore& store, int threads, const std::function<void(Path&)>& on_path = {});
+  // `store` must outlive the calls below. One thread does `meanwhile`.
+  void link(const PointStore& store, int threads, const std::function<void()>& meanwhile = [] {});
+
+  // Walks the chains and selects the points to keep. `on_path` sees each new path, from any thread,
+  // while its points are in the cache.
+  void follow(const std::function<void(Path&)>& on_path = [](Path&) {});
 
   int path_count() const { return path_count_; }
   Path& path(int number) { return paths_[number]; }
 
-  // The points that are not silent, path after path, and room for `extra` more.
-  Edges finish(const Units& units, Index extra = 0) const;
+  // The points that are not silent, path after path, and then any `others`.
+  Edges finish(const Units& units, const FillIn* others = nullptr) const;
 
   // The same, with their links.
   Trace trace(const Units& units);

@@ -37,6 +37,14 @@ Area fine_area_for(const Bounds& wanted, const Octave& fine) {
                      {top, left, cut(wanted.bottom, kHalo) - top, cut(wanted.right, kHalo) - left});
 }
 
+Edges filled_in(const Trace& trace, const FillIn& others, const Tile& tile) {
+  const FillIn points(trace, tile);
+  Edges edges(points.size() + others.size());
+  points.write(edges.columns());
+  others.write(edges.from(points.size()));
+  return edges;
+}
+
 }  // namespace
 
 template <class Visit>
@@ -85,24 +93,16 @@ Edges Detector::detect(const Tile& tile, const Statistics& statistics, const Ste
   find_points(coarse, area_of(coarse), coarse_.points,
               [&](const Block& block) { coarse_image_.read_block(block); });
 
-  coarse_.chains.follow(coarse_.points, threads);
+  coarse_.chains.link(coarse_.points, threads);
+  coarse_.chains.follow();
   Trace soft = coarse_.chains.trace(coarse_units_of(coarse, statistics, units));
-  soft_edges_.prepare(soft, coarse, units);
-  fine_.chains.follow(fine_.points, threads,
-                      [&](Path& path) { soft_edges_.meet(fine_.points, path); });
+  fine_.chains.link(fine_.points, threads, [&] { soft_edges_.prepare(soft, coarse, units); });
+  fine_.chains.follow([&](Path& path) { soft_edges_.meet(fine_.points, path); });
   SoftEdges::report_each_once(soft, fine_.chains);
 
   const FillIn soft_points(soft, tile);
-  Edges edges;
-  if (fine.scale == 1) {
-    edges = fine_.chains.finish(units, soft_points.size());
-  } else {
-    const Trace trace = fine_.chains.trace(units);
-    const FillIn points(trace, tile);
-    edges = Edges(points.size() + soft_points.size());
-    points.write(edges.columns());
-  }
-  soft_points.write(edges.from(edges.size() - soft_points.size()));
+  Edges edges = fine.scale == 1 ? fine_.chains.finish(units, &soft_points)
+                                : filled_in(fine_.chains.trace(units), soft_points, tile);
   edges.crop(wanted);
   return edges;
 }

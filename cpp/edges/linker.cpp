@@ -105,13 +105,13 @@ void Linker::choose_neighbours(const PointStore& store, int block, Map& map, Lin
   for (int i = 0; i < placed; ++i) entries[pixel[i]] = 0;
 }
 
-void Linker::link(const PointStore& store, int threads) {
+void Linker::link(const PointStore& store, int threads, const std::function<void()>& meanwhile) {
   const int size = store.size();
   const Links choices{choices_.grow(2 * size, 0), choices_.data() + size};
   const Nodes all{nodes_.grow(size, 0), seen_.grow(size, 0), heads_.grow(size + 1, 0)};
   head_counts_.resize(store.grid().size());
   maps_.resize(std::max<std::size_t>(threads, maps_.size()));
-  parallel_for(store.grid().size(), threads, [&](Index block, int thread) {
+  parallel_for_beside(meanwhile, store.grid().size(), threads, [&](Index block, int thread) {
     if (store.span(block).count > 0) choose_neighbours(store, block, maps_[thread], choices);
   });
   parallel_for(store.grid().size(), threads, [&](Index block, int) {

@@ -1,13 +1,16 @@
 // Joins each point to its neighbours along the edge, and leaves out those that repeat another.
 #pragma once
 
+#include <functional>
+
 #include "edges/point_store.hpp"
 
 namespace edgefold {
 
 class Linker {
  public:
-  void link(const PointStore& store, int threads);
+  // One thread does `meanwhile`.
+  void link(const PointStore& store, int threads, const std::function<void()>& meanwhile);
 
   // See Nodes. Walking the chains may mark `seen`.
   const std::int32_t* nodes() const { return nodes_.data(); }

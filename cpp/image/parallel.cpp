@@ -81,4 +81,11 @@ void parallel_for(std::ptrdiff_t count, int threads,
   if (failure) std::rethrow_exception(failure);
 }
 
+void parallel_for_beside(const std::function<void()>& side_task, std::ptrdiff_t count, int threads,
+                         const std::function<void(std::ptrdiff_t, int)>& task) {
+  parallel_for(count + 1, threads, [&](std::ptrdiff_t index, int thread) {
+    index == 0 ? side_task() : task(index - 1, thread);
+  });
+}
+
 }  // namespace edgefold

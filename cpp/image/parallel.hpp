@@ -15,6 +15,10 @@ int thread_count(int requested);
 void parallel_for(std::ptrdiff_t count, int threads,
                   const std::function<void(std::ptrdiff_t, int)>& task);
 
+// The same, and one thread first runs `side_task`, which the others then need not wait for.
+void parallel_for_beside(const std::function<void()>& side_task, std::ptrdiff_t count, int threads,
+                         const std::function<void(std::ptrdiff_t, int)>& task);
+
 // Lets the host stop a long call: `check` throws if the user has asked for that. Set it once,
 // before any work.
 void set_interrupt_check(void (*check)());
