@@ -224,10 +224,13 @@ def test_meet(stages, rng):
     words.view(np.int32)[:, :2] = words[:, :2] * 2**15
     soft = records(soft)
 
-    expected = []
+    overruled, repeats = [], []
     for place, p in enumerate(points):
         owner = owners[int(p.y + 0.5) // 4, int(p.x + 0.5) // 4]
         if owner >= 0 and (overrules := chains.meet(p, soft[owner])) is not None:
-            expected.append((place, 2 * owner + overrules))
-    assert {verdict % 2 for _, verdict in expected} == {0, 1}
-    assert _core.edge_meetings(stages.raw.points, path, owners, words) == expected
+            overruled.append(owner) if overrules else repeats.append((place, owner))
+    assert overruled
+    assert repeats
+    found = _core.edge_meetings(stages.raw.points, path, owners, words)
+    assert found[0].tolist() == overruled
+    assert list(zip(*found[1:], strict=True)) == repeats

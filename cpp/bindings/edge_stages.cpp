@@ -30,7 +30,7 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
   CoarseImage coarse_image;
   PointStore store;
   coarse_image.reset(coarse, channels);
-  store.reset(area_of(fine));
+  store.reset(area_of(fine), channels > 1);
 
   py::list blocks;
   for (int number = 0; number < store.grid().size(); ++number) {
@@ -42,7 +42,12 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
       batches.append(py::make_tuple(
           stage, copy_of(candidates.data, candidate::kColumns, count, Columns::kStride)));
     };
-    store.add(number, fitter.fit(block, manifold.table(), thresholds));
+    store.add(
+        number,
+        [&](PointTable& to, int first) {
+          return fitter.fit(block, manifold.table(), thresholds, to, first);
+        },
+        nullptr);
     blocks.append(
         py::dict("top"_a = block.y, "left"_a = block.x, "pixels"_a = planes_of(block.pixels, block),
                  "smooth"_a = planes_of(block.smooth, block), "batches"_a = batches,
@@ -71,24 +76,22 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
                   "finished"_a = to_dict(chains.finish({0, 0, 1, 1, 1.0f / 12})));
 }
 
-// `soft` are the words of SoftPoints. Returns each meeting's place and verdict.
-py::list edge_meetings(const std::string& points, const Array<std::int32_t>& entries,
-                       const Array<std::int32_t>& owners, const Array<float>& soft) {
+// `soft` are the words of SoftPoints. Returns the three lists of Meetings.
+py::tuple edge_meetings(const std::string& points, const Array<std::int32_t>& entries,
+                        const Array<std::int32_t>& owners, const Array<float>& soft) {
   const auto count = static_cast<int>(entries.size()), rows = static_cast<int>(owners.shape(0)),
              columns = static_cast<int>(owners.shape(1));
-  std::vector<std::int32_t> kept(count + 2 * kMaxLanes, 1), padded(kept), place(kept),
-      verdict(kept);
+  std::vector<std::int32_t> kept(count + 2 * kMaxLanes, 1), padded(kept);
   std::copy_n(entries.data(), count, padded.data());
   Path path;
   path.append(padded.data(), kept.data(), count);
-  const int met = kernels<ChainKernels>().meet(reinterpret_cast<const Point*>(points.data()),
-                                               path.entries(), count,
-                                               {owners.data(), columns, rows, columns, 0, 0,
-                                                reinterpret_cast<const SoftPoint*>(soft.data())},
-                                               {place.data(), verdict.data()});
-  py::list meetings;
-  for (int i = 0; i < met; ++i) meetings.append(py::make_tuple(place[i], verdict[i]));
-  return meetings;
+  Meetings& met = path.room_for_meetings();
+  kernels<ChainKernels>().meet(reinterpret_cast<const Point*>(points.data()), path.entries(), count,
+                               {owners.data(), columns, rows, columns, 0, 0,
+                                reinterpret_cast<const SoftPoint*>(soft.data())},
+                               met);
+  return py::make_tuple(py::array(met.overruled_count, met.overruled),
+                        py::array(met.count, met.place), py::array(met.count, met.owner));
 }
 
 }  // namespace

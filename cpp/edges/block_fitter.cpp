@@ -4,7 +4,8 @@
 
 namespace edgefold {
 
-BlockPoints BlockFitter::fit(Block block, const StepTable& table, const Thresholds& thresholds) {
+int BlockFitter::fit(Block block, const StepTable& table, const Thresholds& thresholds,
+                     PointTable& points, int first) {
   if (tables_.bytes() == 0) tables_.zeroed(kTables * kTableSize);
   const auto& peaks = kernels<PeakKernels>();
   const auto& fits = kernels<FitKernels>();
@@ -21,9 +22,9 @@ BlockPoints BlockFitter::fit(Block block, const StepTable& table, const Threshol
     fits.separate(block, candidates, count, table_number(1));
     show("separated", candidates, count);
     found += fits.settle(block, candidates, count, thresholds,
-                         points_.extend(found, count + kMaxLanes, block.channels > 1));
+                         points.extend(first + found, count + 2 * kMaxLanes, block.channels > 1));
   }
-  return {points_.rows(), found, block.channels > 1};
+  return found;
 }
 
 // Each stage hands the next only the candidates that it needs.

@@ -11,10 +11,11 @@ namespace edgefold {
 // One for each thread. It keeps its buffers from block to block and from image to image.
 class BlockFitter {
  public:
-  // Points come in raster order of their peaks, and last until the next call.
-  BlockPoints fit(Block block, const StepTable& table, const Thresholds& thresholds);
+  // Writes the points from row `first` on, in raster order of their peaks, and returns how many.
+  int fit(Block block, const StepTable& table, const Thresholds& thresholds, PointTable& points,
+          int first);
 
-  std::size_t bytes() const { return tables_.bytes() + points_.bytes(); }
+  std::size_t bytes() const { return tables_.bytes(); }
 
   // If set, it sees each batch of candidates after each stage.
   std::function<void(const char* stage, Columns candidates, int count)> watch;
@@ -30,7 +31,6 @@ class BlockFitter {
   void fit_steps(const Block& block, const StepTable& table, int count, int round);
 
   Buffer<float> tables_;  // the candidates, then ever smaller subsets of them
-  PointTable points_;
 };
 
 }  // namespace edgefold

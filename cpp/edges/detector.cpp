@@ -53,8 +53,8 @@ void Detector::for_each_block(const BlockGrid& grid, const Octave& octave, int c
   threads = std::clamp(grid.size(), 1, threads);
   workers_.resize(std::max<std::size_t>(threads, workers_.size()));
   parallel_for(grid.size(), threads, [&](Index number, int thread) {
-    auto& [planes, fitter] = workers_[thread];
-    visit(static_cast<int>(number), planes.for_area(grid[number], octave, channels), fitter);
+    Worker& worker = workers_[thread];
+    visit(static_cast<int>(number), worker.planes.for_area(grid[number], octave, channels), worker);
   });
 }
 
@@ -74,11 +74,14 @@ Edges Detector::detect(const Tile& tile, const Statistics& statistics, const Ste
   const auto find_points = [&](const Octave& octave, const Area& area, PointStore& points,
                                const auto& read) {
     const Thresholds thresholds = choose_thresholds(statistics, options, octave.scale);
-    points.reset(area);
+    points.reset(area, channels > 1);
     for_each_block(points.grid(), octave, channels, threads,
-                   [&](int number, const Block& block, BlockFitter& fitter) {
+                   [&](int number, const Block& block, Worker& worker) {
                      read(block);
-                     points.add(number, fitter.fit(block, manifold.table(), thresholds));
+                     const auto fit = [&](PointTable& to, int first) {
+                       return worker.fitter.fit(block, manifold.table(), thresholds, to, first);
+                     };
+                     points.add(number, std::ref(fit), threads > 1 ? &worker.points : nullptr);
                    });
     if (channels > 1) agree_on_polarity(points);
   };
@@ -88,7 +91,7 @@ Edges Detector::detect(const Tile& tile, const Statistics& statistics, const Ste
   find_points(fine, near, fine_.points, read_fine);
   for (const Area& far : parts_around(near, area_of(fine))) {
     for_each_block(BlockGrid(far), fine, channels, threads,
-                   [&](int, const Block& block, BlockFitter&) { read_fine(block); });
+                   [&](int, const Block& block, Worker&) { read_fine(block); });
   }
   find_points(coarse, area_of(coarse), coarse_.points,
               [&](const Block& block) { coarse_image_.read_block(block); });
@@ -111,7 +114,8 @@ std::size_t Detector::bytes() const {
   std::size_t total = coarse_image_.bytes() + soft_edges_.bytes();
   for (const Level* level : {&fine_, &coarse_})
     total += level->points.bytes() + level->chains.bytes();
-  for (const Worker& worker : workers_) total += worker.planes.bytes() + worker.fitter.bytes();
+  for (const Worker& worker : workers_)
+    total += worker.planes.bytes() + worker.fitter.bytes() + worker.points.bytes();
   return total;
 }
 

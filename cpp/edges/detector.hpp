@@ -29,13 +29,14 @@ class Detector {
   struct Worker {
     BlockPlanes planes;
     BlockFitter fitter;
+    PointTable points;
   };
   struct Level {
     PointStore points;
     Chains chains;
   };
 
-  // Calls visit(number, block, fitter) for each block of the grid, in parallel. Its pixels are yet
+  // Calls visit(number, block, worker) for each block of the grid, in parallel. Its pixels are yet
   // to be read.
   template <class Visit>
   void for_each_block(const BlockGrid& grid, const Octave& octave, int channels, int threads,

@@ -91,6 +91,13 @@ void FillIn::write(EdgeColumns to) const {
   double* const axes[] = {to.y, to.x};
   for (Index k = 0, i = 0; k < link_count_; ++k) {
     const auto [a, first, count, way, across] = links_.data()[k];
+    // The result is in no cache, and has more columns than the processor has prefetchers.
+    if (const Index ahead = i + 64; ahead < size_) {
+      for (double* column : axes) __builtin_prefetch(column + ahead, 1);
+      for (float* column :
+           {to.direction, to.blur, to.contrast, to.curvature, to.residual, to.position_std})
+        __builtin_prefetch(column + ahead, 1);
+    }
     const Index b = trace_.next[a];
     const Arc arc(from, a, b, across);
     const auto ramp = [a = a, b](const float* column) {

@@ -6,31 +6,33 @@
 
 namespace edgefold {
 
-void PointStore::reset(const Area& area) {
+void PointStore::reset(const Area& area, bool colour) {
+  colour_ = colour;
   grid_ = BlockGrid(area);
   spans_.assign(grid_.size(), {});
   size_ = added_ = 0;
 }
 
-void PointStore::add(int block, const BlockPoints& found) {
-  constexpr int kBlocksToJudgeBy = 128;
+void PointStore::add(int block, const Find& find, PointTable* lent) {
+  const int count = lent ? find(*lent, 0) : find(table_, size_);
   const std::lock_guard lock(adding_);
-  const int end = size_ + static_cast<int>(round_up(found.count, kMaxLanes));
+  const int first = size_, end = first + static_cast<int>(round_up(count, kMaxLanes));
   if (end > PointMap::kMostPoints)
     throw std::length_error("more than 33 million edge points in one tile");
-  // Growing means copying, so grow once, to what the blocks so far suggest and half as much again.
-  if (++added_ == kBlocksToJudgeBy) {
-    table_.extend(
-        size_,
-        std::min<Index>(Index{end} * grid_.size() / added_ * 3 / 2, PointMap::kMostPoints) - size_,
-        found.colour);
+  const PointRows to = table_.extend(first, end - first + kMaxLanes, colour_);
+  if (lent) {
+    std::copy_n(lent->rows().points, count, to.points);
+    std::copy_n(lent->rows().keys, count, to.keys);
+    if (colour_) std::copy_n(lent->rows().lumas, count, to.lumas);
   }
-  const PointRows to = table_.extend(size_, end - size_ + kMaxLanes, found.colour);
-  std::copy_n(found.rows.points, found.count, to.points);
-  std::copy_n(found.rows.keys, found.count, to.keys);
-  if (found.colour) std::copy_n(found.rows.lumas, found.count, to.lumas);
-  spans_[block] = {size_, found.count};
+  spans_[block] = {first, count};
   size_ = end;
+
+  // Growing means copying, so grow once, to what the blocks so far suggest and half as much again.
+  if (constexpr int kBlocksToJudgeBy = 128; ++added_ == kBlocksToJudgeBy) {
+    const Index expected = Index{end} * grid_.size() / added_ * 3 / 2;
+    table_.extend(end, std::min<Index>(expected, PointMap::kMostPoints) - end, colour_);
+  }
 }
 
 }  // namespace edgefold

@@ -1,6 +1,7 @@
 // All the points of one octave, block by block.
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <vector>
 
@@ -25,12 +26,6 @@ class PointTable {
   Buffer<float> lumas_;
 };
 
-struct BlockPoints {
-  PointRows rows;
-  int count;
-  bool colour;
-};
-
 // A point's index depends on the order in which threads finish, so no result may.
 class PointStore {
  public:
@@ -38,9 +33,12 @@ class PointStore {
     int first, count;  // each starts on a whole vector
   };
 
-  void reset(const Area& area);
-  // Blocks may come in any order, from any thread.
-  void add(int block, const BlockPoints& found);
+  void reset(const Area& area, bool colour);
+
+  // `find` writes a block's points to a table from a row on, and returns how many. Blocks may come
+  // in any order, from any thread. Each thread lends a table, unless it is alone.
+  using Find = std::function<int(PointTable& table, int first)>;
+  void add(int block, const Find& find, PointTable* lent);
 
   const BlockGrid& grid() const { return grid_; }
   Span span(int block) const { return spans_[block]; }
@@ -52,6 +50,7 @@ class PointStore {
   BlockGrid grid_;
   std::vector<Span> spans_;
   int size_ = 0, added_ = 0;
+  bool colour_ = false;
   std::mutex adding_;
   PointTable table_;
 };

@@ -29,10 +29,6 @@ bool is_doubtful(const SoftPoint& point) {
          (point.position_std > 0.25f * kSoftReduction);
 }
 
-Meetings meetings_of(const Path& path) {
-  return {path.meetings.data(), path.meetings.data() + path.size() + kMaxLanes};
-}
-
 }  // namespace
 
 void SoftEdges::prepare(Trace& coarse, const Octave& octave, const Units& units) {
@@ -59,28 +55,17 @@ void SoftEdges::prepare(Trace& coarse, const Octave& octave, const Units& units)
 
 void SoftEdges::meet(const PointStore& fine, Path& path) const {
   if (!owners_.map) return;
-  path.meetings.grow(2 * (path.size() + kMaxLanes), 0);
-  path.met = kernels<ChainKernels>().meet(fine.rows().points, path.entries(), path.size(), owners_,
-                                          meetings_of(path));
+  kernels<ChainKernels>().meet(fine.rows().points, path.entries(), path.size(), owners_,
+                               path.room_for_meetings());
 }
 
 void SoftEdges::report_each_once(Trace& coarse, Chains& fine) {
   std::uint8_t* const silent = coarse.silent.data();
-  const auto for_each_meeting = [&](auto visit) {
-    for (int k = 0; k < fine.path_count(); ++k) {
-      Path& path = fine.path(k);
-      if (path.met == 0) continue;
-      const auto [place, verdict] = meetings_of(path);
-      for (int i = 0, end = path.met; i < end; ++i)
-        visit(path, place[i], silent[verdict[i] >> 1], verdict[i] & 1);
-    }
-  };
-  for_each_meeting([](Path&, int, std::uint8_t& owner_is_silent, int overrules) {
-    owner_is_silent |= overrules;
-  });
-  for_each_meeting([](Path& path, int place, std::uint8_t owner_is_silent, int) {
-    path.silence(place, !owner_is_silent);
-  });
+  for (int k = 0; k < fine.path_count(); ++k) {
+    const Meetings met = fine.path(k).meetings();
+    for (int i = 0; i < met.overruled_count; ++i) silent[met.overruled[i]] = 1;
+  }
+  for (int k = 0; k < fine.path_count(); ++k) fine.path(k).yield_to_soft(silent);
 }
 
 }  // namespace edgefold

@@ -97,10 +97,11 @@ struct Owners {
   const SoftPoint* points;
 };
 
-// Fine points on a soft edge.
+// What a path's points say of the soft ones on their edges.
 struct Meetings {
-  std::int32_t* place;    // in the path
-  std::int32_t* verdict;  // twice the soft point's index, plus 1 if the fine one overrules it
+  std::int32_t* overruled;      // soft points, with repeats
+  std::int32_t *place, *owner;  // in the path, of a point that may repeat this soft one
+  int overruled_count = 0, count = 0;
 };
 
 // From an octave's normalised values and pixels to the image's.
@@ -145,9 +146,9 @@ struct ChainKernels {
   // Writes the points whose `kept` is 1 as a path, and returns how many.
   int (*copy_kept)(const std::int32_t* chains, const std::int32_t* kept, int count,
                    std::int32_t* path);
-  // Returns how many of a path's points meet a soft one.
-  int (*meet)(const Point* points, const std::int32_t* path, int count, const Owners& owners,
-              Meetings meetings);
+  // Each list needs room for the whole path.
+  void (*meet)(const Point* points, const std::int32_t* path, int count, const Owners& owners,
+               Meetings& meetings);
   // Refines each point of a path by its chain, and writes those that are not silent: `spoken` in
   // all.
   void (*finish)(const Point* points, const std::int32_t* path, int count, int spoken,

@@ -16,7 +16,7 @@ struct Block {
   static constexpr int kPixelHalo = 8;              // two more, to smooth those
   static constexpr int kPixelMargin = 16;           // columns: the halo, in whole vectors
   static constexpr int kStride = kColumns + 48;     // an odd number of cache lines
-  static constexpr int kPlane = (kRows + 2 * kPixelHalo) * kStride;  // from channel to channel
+  static constexpr int kPlane = (kRows + 2 * kPixelHalo + 4) * kStride;  // from channel to channel
 
   float* pixels;  // each points at row 0, column 0
   float* smooth;
@@ -70,7 +70,7 @@ enum Column {
   kShiftStd, kCurvatureStd,
   kShiftSlope, kAngleSlope,  // how the best fit moves when its curvature is dictated
 
-  // A projection, on its way to the charts.
+  // A projection, in kUnit, on its way to the charts.
   kCell, kCentre,  // the second is the window's, along u from the pixel; along v it is 0.5
   kStrength,       // the dot with the cell's centre; those with its components follow
   kLeftover = kStrength + 5,  // the energy that those and the mean leave

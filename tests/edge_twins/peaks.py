@@ -47,10 +47,6 @@ def find(planes, noise, contrast, codes):
     peak = np.where(
         steep, in_column, in_row | (in_column & (beside < 0) & (height > 0.8 * abs(beside)))
     )
-    if not codes:
-        beside = [np.roll(height, 1, axis) + np.roll(height, -1, axis) for axis in (0, 1)]
-        bend = np.minimum(1 - np.where(steep, *beside) / (2 * height), 1 / 1.95)
-        peak &= 2 * np.pi * height > bend * (0.8 * contrast) ** 2
     return np.argwhere((peak & (height > least))[PAD:-PAD, PAD:-PAD])
 
 

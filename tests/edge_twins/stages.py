@@ -39,6 +39,9 @@ def _candidates(columns, block, stride):
     table = dict(zip(CANDIDATE, columns, strict=True))
     row, column = np.divmod(table.pop("pixel").view("i4"), stride)
     cell = table["cell"].view("i4")
+    with np.errstate(all="ignore"):  # a column holds anything until its stage
+        for name in ("strength", "dot0", "dot1", "dot2", "dot3", "leftover"):
+            table[name] = table[name] * table["unit"] ** (2 if name == "leftover" else 1)
     return table | dict(row=row + block.top, column=column + block.left, cell=cell)
 
 

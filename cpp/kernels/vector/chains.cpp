@@ -43,37 +43,39 @@ struct Verdict {
   }
 };
 
-int meet(const Point* points, const std::int32_t* path, int count, const Owners& shared,
-         Meetings meetings) {
+void meet(const Point* points, const std::int32_t* path, int count, const Owners& shared,
+          Meetings& result) {
+  const Meetings meetings = result;
   const Owners owners = shared;
-  int near = 0, met = 0;
+  int near = 0, met = 0, overruled = 0;
   for (int i = 0; i < count; i += kLanes) {
-    store(meetings.verdict + i,
+    store(meetings.owner + i,
           coarse_pixel(Places::read(points, offsets_of(load(path + i))), owners));
   }
   for (int i = 0; i < count; i += kLanes) {
-    const Ints entries = load(path + i), owner = gather(owners.map, meetings.verdict + i);
+    const Ints entries = load(path + i), owner = gather(owners.map, meetings.owner + i);
     const Packer pack(to_mask((owner >= 0) & ((entries & path::kSilent) == 0)));
     pack(meetings.place + near, indices_from(i));
-    pack(meetings.verdict + near, owner);
+    pack(meetings.owner + near, owner);
     near += pack.count();
   }
   for (int i = 0; i < near; i += kLanes) {
     const Mask real = first_lanes(near - i);
     const Ints place = select(real, load(meetings.place + i), Ints(0)),
-               owner = select(real, load(meetings.verdict + i), Ints(0));
+               owner = select(real, load(meetings.owner + i), Ints(0));
     const Indices fine_at = offsets_of(gather(path, place)),
                   soft_at(owner * static_cast<int>(sizeof(SoftPoint) / sizeof(float)));
     Floats soft[8];
-    gather_four(reinterpret_cast<const float*>(owners.points), soft_at.of, soft);
-    gather_four(&owners.points->contrast, soft_at.of, soft + 4);
+    gather_four<2>(reinterpret_cast<const float*>(owners.points), soft_at.of, soft);
     const Verdict verdict(Points::read(points, fine_at), soft);
-    const Packer pack(real & verdict.meets);
-    pack(meetings.place + met, place);
-    pack(meetings.verdict + met, owner + owner + select(verdict.overrules, Ints(1), Ints(0)));
-    met += pack.count();
+    const Packer against(real & verdict.meets & verdict.overrules),
+        same(real & verdict.meets & ~verdict.overrules);
+    against(meetings.overruled + overruled, owner);
+    same(meetings.place + met, place);
+    same(meetings.owner + met, owner);
+    overruled += against.count(), met += same.count();
   }
-  return met;
+  result.overruled_count = overruled, result.count = met;
 }
 
 }  // namespace

@@ -9,8 +9,7 @@ namespace {
 
 EDGEFOLD_INLINE void load_constants(const StepCell* cells, Ints cell, Floats* constants) {
   const Indices at(cell * static_cast<int>(sizeof(StepCell) / sizeof(float)));
-  gather_four(cells->constants, at.of, constants);
-  gather_four(cells->constants + 4, at.of, constants + 4);
+  gather_four<2>(cells->constants, at.of, constants);
 }
 
 // Terms are in the order of manifold/chart.hpp. A cubic extrapolates badly, so beyond the cell's

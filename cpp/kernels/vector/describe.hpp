@@ -33,9 +33,7 @@ struct Around {
   Floats values[3][4];
 
   EDGEFOLD_INLINE void read(const float* plane, const std::int32_t* centre) {
-#pragma GCC unroll 3
-    for (int y = 0; y < 3; ++y)
-      gather_four(plane + (y - 1) * Block::kStride - 1, centre, values[y]);
+    gather_four<3>(plane - Block::kStride - 1, centre, values[0], Block::kStride);
   }
   EDGEFOLD_INLINE Floats at(int x, int y) const { return values[y + 1][x + 1]; }
   EDGEFOLD_INLINE Floats gx() const { return 0.5f * (at(1, 0) - at(-1, 0)); }
@@ -119,14 +117,29 @@ constexpr Column kHeight = kPeakContrast, kBefore = kPeakShift, kAfter = kPeakWi
                  kNarrowness = kSignificance, kGradient = kContrast;
 
 EDGEFOLD_INLINE void read_energy(const Block& block, Columns at) {
-  const std::int32_t* const centre = at.ints(kPixel);
-  Floats row[4];
-  gather_four(block.energy - 1, centre, row);
-  const Mask steep = is_odd(row[1]);
-  store(at[kSteep], choose(steep, 1, 0));
-  store(at[kHeight], row[1]);
-  store(at[kBefore], select(steep, gather(block.energy - Block::kStride, centre), row[0]));
-  store(at[kAfter], select(steep, gather(block.energy + Block::kStride, centre), row[2]));
+  Around energy;
+  energy.read(block.energy, at.ints(kPixel));
+  const Mask steep = is_odd(energy.at(0, 0));
+  store(at[kHeight], energy.at(0, 0));
+  store(at[kBefore], select(steep, energy.at(0, -1), energy.at(-1, 0)));
+  store(at[kAfter], select(steep, energy.at(0, 1), energy.at(1, 0)));
+}
+
+// Many peaks are too faint or too sharp, and their three energies show it: the parabola's bend is
+// at least `narrowness`. Returns how many it keeps.
+EDGEFOLD_INLINE int drop_faint(const Thresholds& thresholds, Columns at, int left, Columns to) {
+  // What a step of light is in sRGB codes is not known yet.
+  const float least =
+      thresholds.codes > 0 ? 0 : 2 * kPeakContrastMargin * thresholds.weak_contrast / kRootTwoPi;
+  const float width = kPeakWidthMargin * thresholds.least_width;
+  const Floats height = load(at[kHeight]),
+               narrowness = height - 0.5f * (load(at[kBefore]) + load(at[kAfter]));
+  // The sharpest edge's gradient has a variance of 1.42, and a peak between pixels hides a third.
+  const Mask faint = height * height < least * least * at_most(narrowness, height * (1 / 1.95f));
+  const Mask sharp = narrowness * (width > 0 ? kGradientVariance + width * width : 0) > height;
+  const Packer pack(first_lanes(left) & ~(faint | sharp));
+  for (const Column column : {kPixel, kHeight, kBefore, kAfter}) pack(to[column], load(at[column]));
+  return pack.count();
 }
 
 template <int kChannels>
@@ -134,7 +147,8 @@ EDGEFOLD_INLINE void read_neighbourhood(const Block& block, Columns at) {
   const std::int32_t* const centre = at.ints(kPixel);
   Around planes[kChannels];
   for (int k = 0; k < kChannels; ++k) planes[k].read(block.smooth + k * Block::kPlane, centre);
-  const Mask steep = load(at[kSteep]) > 0.0f;
+  const Mask steep = is_odd(load(at[kHeight]));
+  store(at[kSteep], choose(steep, 1, 0));
   store(at[kGrey], planes[0].at(0, 0));
 
   Around& smooth = planes[0];
@@ -300,6 +314,9 @@ int describe_in(const Block& shared_block, const Thresholds& shared_thresholds, 
 
   pad<bit(kPixel)>(candidates, count);
   each([&](Columns at) EDGEFOLD_IN_PLACE { read_energy(block, at); });
+  filter([&](Columns at, int left, Columns to)
+             EDGEFOLD_IN_PLACE { return drop_faint(thresholds, at, left, to); });
+  pad<bit(kPixel)>(candidates, count);
   each([&](Columns at) EDGEFOLD_IN_PLACE { read_neighbourhood<kChannels>(block, at); });
   each([&](Columns at) EDGEFOLD_IN_PLACE { fit_parabola(at); });
   filter([&](Columns at, int left, Columns to) EDGEFOLD_IN_PLACE {

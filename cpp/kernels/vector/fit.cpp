@@ -68,19 +68,15 @@ EDGEFOLD_INLINE void prepare_patches(Columns at) {
 
 // What can be said of a projection without its charts.
 EDGEFOLD_INLINE void triage(Columns at) {
-  const Floats scale = load(at[kUnit]);
-  for (int column = kStrength; column < kLeftover; ++column)
-    store(at[column], scale * load(at[column]));
-  store(at[kLeftover], scale * scale * load(at[kLeftover]));
-  const Floats variance = at_least(load(at[kLeftover]) * (1 / kFreedom), 0),
-               noise = load(at[kNoise]);
+  const Floats unit = load(at[kUnit]), noise = load(at[kNoise]);
+  const Floats variance = at_least(load(at[kLeftover]) * unit * unit * (1 / kFreedom), 0);
   const Floats contrast =
-      load(at[kStrength]) * Folding(at).flip_u * load(at[kSign]) * (1 / kTypicalNorm);
+      load(at[kStrength]) * unit * Folding(at).flip_u * load(at[kSign]) * (1 / kTypicalNorm);
   // The lookup is less sure on a tight curve and beside missing pixels.
   const Floats leniency = 1.0f + 3.0f * at_most(abs(load(at[kCurvature])), 0.3f) +
                           choose(load(at[kInflation]) > 1.0f, 1, 0);
-  store(at[kChosen],
-        choose(sqrt(beyond_noise(variance, noise)) < kHopelessMisfit * leniency * contrast, 1, 0));
+  const Floats most = kHopelessMisfit * leniency * contrast;
+  store(at[kChosen], choose(beyond_noise(variance, noise) < most * abs(most), 1, 0));
   store(at[kResidual], sqrt(variance));
   for (const Column column :
        {kContrast, kTrust, kShiftStd, kCurvatureStd, kShiftSlope, kAngleSlope}) {
@@ -158,13 +154,13 @@ EDGEFOLD_INLINE void read_cell(const StepTable& table, Columns at, Reading& read
 
 EDGEFOLD_INLINE void complete_fit(const Reading& reading, float caution, Columns at) {
   const auto& [constants, chart, reach] = reading;
-  const Floats strength = abs(load(at[kStrength])), inflation = load(at[kInflation]),
-               noise = load(at[kNoise]);
+  const Floats unit = load(at[kUnit]), strength = unit * abs(load(at[kStrength])),
+               inflation = load(at[kInflation]), noise = load(at[kNoise]);
   const Floats contrast = strength * at_least(chart[StepCell::kGain], 0.2f),
                inverse = 1.0f / contrast;
 
   // The manifold curves away from its cell by kFloor, which is no fault of the patch.
-  const Floats variance = load(at[kLeftover]) * (1 / kFreedom);
+  const Floats variance = load(at[kLeftover]) * unit * unit * (1 / kFreedom);
   const Floats gap = strength * chart[StepCell::kFloor], known = gap * gap * (1 / kFreedom);
   const Floats slack = kCurvedSlack * chart[StepCell::kCurvature] * contrast;
   const Floats unexplained = variance - 2.0f * known - slack * slack;

@@ -88,12 +88,30 @@ EDGEFOLD_INLINE void store_bytes(std::uint8_t* to, Ints value) {
 #endif
 }
 
+EDGEFOLD_INLINE void store_some(float* to, std::ptrdiff_t left, Floats value) {
+  if (left >= kLanes) return store(to, value);
+  float lanes[kLanes];
+  store(lanes, value);
+  for (int lane = 0; lane < left; ++lane) to[lane] = lanes[lane];
+}
+
 // Keeps a value in its register. The compiler would rather load it again, across two cache lines.
 EDGEFOLD_INLINE Floats held(Floats value) {
 #ifdef __AVX2__
-  asm("" : "+v"(value.data));
+  asm volatile("" : "+v"(value.data));
 #endif
   return value;
+}
+
+// Odd if `sign` is negative, and else even.
+EDGEFOLD_INLINE Floats with_last_bit(Floats value, Floats sign) {
+  const Ints bit =
+      xsimd::bitwise_cast<std::int32_t>(xsimd::bitwise_cast<std::uint32_t>(sign) >> 31);
+#if defined(__AVX512F__)
+  return as_floats(Ints(_mm512_ternarylogic_epi32(bit, as_ints(value), Ints(~1), 0xf8)));
+#else
+  return as_floats((as_ints(value) & ~1) | bit);
+#endif
 }
 
 // Of its bits.

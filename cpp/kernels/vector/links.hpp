@@ -3,6 +3,7 @@
 
 #include "kernels/chain_kernels.hpp"
 #include "kernels/vector/packer.hpp"
+#include "kernels/vector/shorts.hpp"
 #include "kernels/vector/sideways.hpp"
 
 namespace edgefold {
@@ -15,18 +16,28 @@ EDGEFOLD_INLINE Ints index_of(Ints entry) { return (entry >> PointMap::kTagBits)
 
 int place(const std::int32_t* keys, int first, int count, const MapWindow& shared,
           Placing placing) {
+  // A key's row and column are checked together. Each has a spare bit on top, which a borrow sets.
   const MapWindow window = shared;
+  const auto as_key = [](int row, int column) {
+    return (row + key::kOffset) * (1 << key::kRow) + (column + key::kOffset) * (1 << key::kColumn);
+  };
+  constexpr int kPlace = node::kIndex & -(1 << key::kColumn),
+                kBorrows = 1 << (key::kRow - 1) | 1 << (key::kStrength - 1);
+  const Ints low = as_key(window.top, window.left),
+             high = as_key(window.bottom - 1, window.right - 1);
+  const Ints origin = window.origin - key::kOffset * (window.stride + 1),
+             steps = 1 | window.stride << 16;
+  Ints entry = indices_from(first + 1) << PointMap::kTagBits;
   int placed = 0;
-  for (int i = 0; i < count; i += kLanes) {
-    const Ints bits = load(keys + i);
-    const Ints x = (bits >> key::kColumn & ((1 << (key::kRow - key::kColumn)) - 1)) - key::kOffset,
-               y = (bits >> key::kRow & ((1 << (key::kStrength - key::kRow)) - 1)) - key::kOffset;
-    const Ints outside = (x - window.left) | (window.right - 1 - x) | (y - window.top) |
-                         (window.bottom - 1 - y) | (count - 1 - indices_from(i));
-    const Packer pack(to_mask(outside >= 0));
-    pack(placing.pixel + placed, y * window.stride + x + window.origin);
-    pack(placing.entry + placed, indices_from(first + i + 1) << PointMap::kTagBits |
-                                     (bits & ((1 << PointMap::kTagBits) - 1)));
+  for (int i = 0; i < count; i += kLanes, entry += kLanes << PointMap::kTagBits) {
+    const Ints bits = load(keys + i), place = bits & kPlace;
+    const Packer pack(to_mask(((((place - low) | (high - place)) & kBorrows) == 0) &
+                              (entry < (first + count + 1) << PointMap::kTagBits)));
+
+    const Ints halves =
+        (place & -(1 << key::kRow)) | (place & ((1 << key::kRow) - 1)) >> key::kColumn;
+    pack(placing.pixel + placed, multiply_pairs(halves, steps) + origin);
+    pack(placing.entry + placed, entry | (bits & ((1 << PointMap::kTagBits) - 1)));
     placed += pack.count();
   }
   return placed;
@@ -91,10 +102,8 @@ void link(const PointMap& shared, Placing placed, int first, int count, Links ch
     for (int k = 0; map.points && k < kLanes; k += 2)
       __builtin_prefetch(map.points + first + i + k, 0, 2);
     Floats rows[3][4];  // the entries around each point, as their bits
-#pragma GCC unroll 3
-    for (int y = 0; y < 3; ++y)
-      gather_four(reinterpret_cast<const float*>(map.entries) + (y - 1) * map.stride - 1, at.of,
-                  rows[y]);
+    gather_four<3>(reinterpret_cast<const float*>(map.entries) - map.stride - 1, at.of, rows[0],
+                   map.stride);
     const Ints own = load(placed.entry + i);
     const Mask mapped = real & to_mask(as_ints(rows[1][1]) == own);
 

@@ -291,13 +291,6 @@ EDGEFOLD_INLINE Floats load_some(const T* from, Size left) {
   return load(lanes);
 }
 
-EDGEFOLD_INLINE void store_some(float* to, Size left, Floats value) {
-  if (left >= kLanes) return store(to, value);
-  float lanes[kLanes];
-  store(lanes, value);
-  for (int lane = 0; lane < left; ++lane) to[lane] = lanes[lane];
-}
-
 void dominance(const float* coherence, Size count, float* to) {
   for (Size i = 0; i < count; i += kLanes) {
     store_some(to + i, count - i, dominance_of(load_some(coherence + i, count - i)));

@@ -33,7 +33,7 @@ class Packer {
  public:
   EDGEFOLD_INLINE explicit Packer(Mask mask)
       : mask_(mask), bits_(static_cast<unsigned>(mask.mask())) {}
-  EDGEFOLD_INLINE int count() const { return __builtin_popcount(bits_); }
+  EDGEFOLD_INLINE int count() const { return __builtin_popcountll(bits_); }
 
   // The chosen lanes first, and then any.
   EDGEFOLD_INLINE Floats packed(Floats value) const {

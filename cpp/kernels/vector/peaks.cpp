@@ -6,39 +6,51 @@ namespace {
 
 constexpr int kStride = Block::kStride;
 
-// Of 2 * kSoftReduction values, which `tap` gives by number.
+template <int kSize>
+struct Count {
+  static constexpr int size = kSize;
+};
+
+// The taps of one quad of pixels, in the rising half of a tent and in its falling half.
 template <class Tap>
-EDGEFOLD_INLINE Floats tent_sum(Tap tap) {
-  Floats sum = 0;
-#pragma GCC unroll 8
+EDGEFOLD_INLINE Floats half_tent(int first, Floats sum, Tap tap) {
+#pragma GCC unroll 4
   for (int k = 0; k < kSoftReduction; ++k)
-    sum += tent(k, kSoftReduction) * (tap(k) + tap(2 * kSoftReduction - 1 - k));
+    sum = fma(tap(k), Floats(tent(first + k, kSoftReduction)), sum);
   return sum;
 }
 
 void reduce(const float* corner, int rows, int columns, float* to, std::ptrdiff_t stride) {
   static_assert(kSoftReduction == 4, "a coarse pixel is a quad");
-  corner -= 2 * kStride + 2;
-  for (int y = 0; y < rows; ++y, corner += 4 * kStride, to += stride) {
-    // The rows' sums, dealt by their place in a quad.
-    float phases[4][Block::kColumns / 4 + kLanes], row[Block::kColumns / 4];
-    const auto down = [&](int x) EDGEFOLD_IN_PLACE {
-      return tent_sum([&](int k) { return load(corner + k * kStride + x); });
-    };
-    int x = 0;
-    for (; x < columns; x += kLanes) {
-      const Floats sums[] = {down(4 * x), down(4 * x + kLanes), down(4 * x + 2 * kLanes),
-                             down(4 * x + 3 * kLanes)};
-      Floats dealt[4];
+  // The sums down the columns, dealt by their place in a quad.
+  alignas(64) float phases[Block::kRows / 4][4][Block::kColumns / 4 + kLanes];
+  const auto sum_down = [&](int x, auto vectors) EDGEFOLD_IN_PLACE {
+    const float* from = corner + 4 * x - 2 * kStride - 2;
+    Floats begun[4] = {0, 0, 0, 0};
+    for (int y = -1; y < rows; ++y, from += 4 * kStride) {
+      Floats sums[4] = {0, 0, 0, 0}, dealt[4];
+#pragma GCC unroll 4
+      for (int i = 0; i < decltype(vectors)::size; ++i) {
+        const float* const at = from + i * kLanes;
+        const Floats taps[] = {held(load(at)), held(load(at + kStride)),
+                               held(load(at + 2 * kStride)), held(load(at + 3 * kStride))};
+        sums[i] = half_tent(4, begun[i], [&](int k) { return taps[k]; });
+        begun[i] = half_tent(0, 0, [&](int k) { return taps[k]; });
+      }
       deal_quads(sums, dealt);
-      for (int k = 0; k < 4; ++k) store(phases[k] + x, dealt[k]);
+      for (int k = 0; k < 4 && y >= 0; ++k) store(phases[y][k] + x, dealt[k]);
     }
-    float beyond[kLanes];
-    store(beyond, down(4 * x));
-    for (int k = 0; k < 4; ++k) phases[k][x] = beyond[k];
-    for (x = 0; x < columns; x += kLanes)
-      store(row + x, tent_sum([&](int k) { return load(phases[k % 4] + x + k / 4); }));
-    __builtin_memcpy(to, row, columns * sizeof(float));
+  };
+  int end = 0;
+  for (; end < columns; end += kLanes) sum_down(end, Count<4>{});
+  sum_down(end, Count<1>{});
+
+  for (int y = 0; y < rows; ++y, to += stride) {
+    for (int x = 0; x < columns; x += kLanes) {
+      const Floats rising = half_tent(0, 0, [&](int k) { return load(phases[y][k] + x); });
+      store_some(to + x, columns - x,
+                 half_tent(4, rising, [&](int k) { return load(phases[y][k] + x + 1); }));
+    }
   }
 }
 
@@ -85,18 +97,24 @@ void smooth_around_holes(const float* pixels, int rows, float* to) {
 // Returns whether it met no hole.
 EDGEFOLD_APART bool smooth_column(const float* pixels, int rows, float* to) {
   Cascade cascade;
-  const auto next = [&](int y) {
-    const float* at = pixels + y * kStride;
+  const auto next = [&](const float* at) EDGEFOLD_IN_PLACE {
     return cascade(binomial(load(at - 2), load(at - 1), load(at), load(at + 1), load(at + 2)));
   };
-  for (int y = -2; y < 2; ++y) next(y);
+  for (int y = -2; y < 2; ++y) next(pixels + y * kStride);
+  // A hole spreads over five rows, so one in five shows it. The cascade's registers come round in
+  // five too. The planes have room for the rows too many.
   Floats sum = 0;
-#pragma GCC unroll 4
-  for (int y = 0; y < rows; ++y) {
-    const Floats value = next(y + 2) * (1.0f / 256);
-    store(to + y * kStride, value);
-    sum += value;
+  const float* from = pixels + 2 * kStride;
+  for (float *row = to, *const end = to + rows * kStride; row < end;
+       row += 5 * kStride, from += 5 * kStride) {
+#pragma GCC unroll 5
+    for (int y = 0; y < 5; ++y) {
+      const Floats value = next(from + y * kStride) * (1.0f / 256);
+      store(row + y * kStride, value);
+      if (y == 0) sum += value;
+    }
   }
+  sum += load(to + (rows - 1) * kStride);
   if (none(sum != sum)) return true;
   const auto has_hole = [&](int y) { return any(isnan(load(to + y * kStride))); };
   for (int y = 0; y < rows; ++y) {
@@ -123,57 +141,45 @@ template <int kChannels>
 EDGEFOLD_INLINE void measure_energy(const Block& block, int y) {
   const float* const row = block.smooth + y * kStride;
   float* const to = block.energy + y * kStride;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
   for (std::ptrdiff_t x = -Block::kPixelHalo, end = block.columns + 1; x < end; x += kLanes) {
-    Floats xx, xy, yy;
+    Floats xx = 1e-30f, xy = 0, yy = 0;  // with 0, the steps below would make slow subnormals
     for (int k = 0; k < kChannels; ++k) {
       const float* at = row + x + k * Block::kPlane;
       const Floats gx = load(at + 1) - load(at - 1), gy = load(at + kStride) - load(at - kStride);
-      xx = k ? xx + gx * gx : gx * gx;
-      xy = k ? xy + gx * gy : gx * gy;
-      yy = k ? yy + gy * gy : gy * gy;
+      xx += gx * gx, xy += gx * gy, yy = k ? yy + gy * gy : gy * gy;
     }
     Floats largest = xx + yy;
     if (kChannels > 1) largest = 0.5f * (largest + sqrt((xx - yy) * (xx - yy) + 4.0f * xy * xy));
-    store(to + x, as_floats((as_ints(largest) & ~1) | (as_ints(xx - yy) >> 31 & 1)));
+    store(to + x, with_last_bit(largest, xx - yy));
   }
 }
 
-// In units of energy.
-struct Floors {
-  float gradient, contrast;
-};
-
 template <bool kSrgb>
-EDGEFOLD_INLINE std::ptrdiff_t find_in_row(const Block& block, int y, Floors least,
-                                           std::int32_t* to, std::ptrdiff_t count) {
+EDGEFOLD_INLINE std::int32_t* find_in_row(const Block& block, int y, float least,
+                                          std::int32_t* first, std::int32_t* to) {
   const float *const energy = block.energy + y * kStride, *const grey = block.smooth + y * kStride;
   const int end = block.columns;
   Ints pixel = to_ints(lane_numbers()) + y * kStride;
+#pragma GCC unroll 4
   for (std::ptrdiff_t x = 0; x < end; x += kLanes, pixel += kLanes) {
-    const auto at = [&](int offset) { return held(load(energy + x + offset)); };
-    const Floats here = at(0), left = at(-1), right = at(1), up = at(-kStride), down = at(kStride);
-    const Floats in_row = at_least(left, right), in_column = at_least(up, down);
+    // Of two equal pixels, the first is the peak.
+    const auto rival_along = [&](int step) EDGEFOLD_IN_PLACE {
+      return at_least(as_floats(as_ints(load(energy + x - step)) + 2), load(energy + x + step));
+    };
+    const Floats here = load(energy + x), in_row = rival_along(1), in_column = rival_along(kStride);
     // On a diagonal, noise mixes the scan axes. A pixel that narrowly loses to a steep one stays
     // if it wins on that one's axis, or both would go and leave a gap.
     const Floats lenient = at_most(in_row, at_least(in_column, 0.8f * in_row));
-    const Mask steep = is_odd(here);
-    const Floats rival = select(steep, in_column, select(is_odd(in_row), lenient, in_row));
-    const Floats before = select(steep, up, left);
-    // Most peaks are too faint for their width. The parabola's bend is at least `narrowness`; the
-    // sharpest edge's gradient has a variance of 1.42, and a peak between pixels hides a third.
-    const Floats narrowness =
-        at_most(here - 0.5f * (before + select(steep, down, right)), here * (1 / 1.95f));
+    const Floats rival = select(is_odd(here), in_column, select(is_odd(in_row), lenient, in_row));
     // The square of the light in a code is at least the light itself, give or take its colour.
-    const Floats floor = kSrgb ? least.gradient * clamp(load(grey + x), 0.004f, 1) : least.gradient;
-    // Of two equal pixels, the first is the peak.
-    const Mask peak = (here >= at_least(floor, rival)) & (here != before);
-    const Packer pack(kSrgb ? peak : peak & (here * here > least.contrast * narrowness));
-    pack(to + count, pixel);
-    count += pack.count();
+    const Floats floor = kSrgb ? least * clamp(load(grey + x), 0.004f, 1) : least;
+    const Packer pack(here >= at_least(floor, rival));
+    pack(to, pixel);
+    to += pack.count();
   }
-  while (end % kLanes && count > 0 && to[count - 1] >= y * kStride + end) --count;
-  return count;
+  while (end % kLanes && to > first && to[-1] >= y * kStride + end) --to;
+  return to;
 }
 
 int find(const Block& shared, int& row, const Thresholds& thresholds, Columns candidates) {
@@ -183,21 +189,18 @@ int find(const Block& shared, int& row, const Thresholds& thresholds, Columns ca
   const float gradient = __builtin_fmaxf(kWeakSignificance * kGradientNoise * thresholds.noise,
                                          thresholds.weak_contrast / softest);
   const bool srgb = thresholds.codes > 0;
-  const float contrast = kPeakContrastMargin * thresholds.weak_contrast / kRootTwoPi;
-  const Floors least{4 * gradient * gradient / (srgb ? thresholds.codes * thresholds.codes : 1),
-                     4 * contrast * contrast};
-  std::int32_t* const pixels = candidates.ints(kPixel);
-  std::ptrdiff_t count = 0;
+  const float least = 4 * gradient * gradient / (srgb ? thresholds.codes * thresholds.codes : 1);
+  std::int32_t *const first = candidates.ints(kPixel), *last = first;
   int y = row == 0 ? -3 : row;
   // The energy keeps a row ahead of need: a load that straddles two fresh stores would stall.
-  for (; y < block.rows && count < Columns::kBatch; ++y) {
+  for (; y < block.rows && last < first + Columns::kBatch; ++y) {
     block.channels == 1 ? measure_energy<1>(block, y + 2) : measure_energy<3>(block, y + 2);
     if (y < 0) continue;
-    count = srgb ? find_in_row<true>(block, y, least, pixels, count)
-                 : find_in_row<false>(block, y, least, pixels, count);
+    last = srgb ? find_in_row<true>(block, y, least, first, last)
+                : find_in_row<false>(block, y, least, first, last);
   }
   row = y;
-  return static_cast<int>(count);
+  return static_cast<int>(last - first);
 }
 
 int describe(const Block& block, const Thresholds& thresholds, Columns candidates, int count) {

@@ -11,9 +11,14 @@ EDGEFOLD_INLINE void from_integers(const T* __restrict from, std::ptrdiff_t coun
   const auto zero = static_cast<float>(offset), factor = static_cast<float>(gain);
   std::ptrdiff_t i = 0;
 #ifdef __AVX2__
-#pragma GCC unroll 2
-  for (; i + kLanes <= count; i += kLanes)
-    store(to + i, (to_floats(widen(from + i)) - zero) * factor);
+  const auto one = [&](std::ptrdiff_t at) EDGEFOLD_IN_PLACE {
+    store(to + at, (to_floats(widen(from + at)) - zero) * factor);
+  };
+  for (; i + 6 * kLanes <= count; i += 6 * kLanes) {
+#pragma GCC unroll 6
+    for (int k = 0; k < 6; ++k) one(i + k * kLanes);
+  }
+  for (; i + kLanes <= count; i += kLanes) one(i);
 #endif
   for (; i < count; ++i) to[i] = (from[i] - zero) * factor;
 }
@@ -37,8 +42,11 @@ void convert(const StoredRows<T>& from, double offset, double gain, float* to,
   constexpr int kAhead = 6, kLine = 64 / sizeof(T);
   for (std::ptrdiff_t y = 0; y < from.rows; ++y) {
     const T* const row = from.first + y * from.stride;
-    for (std::ptrdiff_t x = 0; y + kAhead < from.rows && x < from.count + kLine; x += kLine)
-      __builtin_prefetch(row + kAhead * from.stride + (x < from.count ? x : from.count - 1));
+    if (y + kAhead < from.rows) {
+      const T *ahead = row + kAhead * from.stride, *const last = ahead + from.count - 1;
+      for (; ahead < last; ahead += kLine) __builtin_prefetch(ahead);
+      __builtin_prefetch(last);
+    }
     kConvertRow(row, from.count, offset, gain, to + y * stride);
   }
 }

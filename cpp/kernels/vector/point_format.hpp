@@ -47,11 +47,11 @@ struct Points {
   Ints steep;  // 0 or 1
 
   EDGEFOLD_INLINE static Points read(const Point* points, const Indices& at) {
-    Floats words[4];
-    gather_four(&points->contrast, at.of, words);
-    const Ints doubts = as_ints(words[1]), bend = as_ints(words[2]), slopes = as_ints(words[3]);
-    return {Places::read(points, at),
-            words[0],
+    Floats words[8];
+    gather_four<2>(reinterpret_cast<const float*>(points), at.of, words);
+    const Ints doubts = as_ints(words[5]), bend = as_ints(words[6]), slopes = as_ints(words[7]);
+    return {{as_ints(words[0]), as_ints(words[1]), words[2], words[3]},
+            words[4],
             low_magnitude(doubts),
             high_magnitude(doubts),
             to_floats(bend << 16) * (kCurvatureUnit / 65536),

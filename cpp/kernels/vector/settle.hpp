@@ -83,7 +83,11 @@ int settle(const Block& shared_block, Columns candidates, int count,
            const Thresholds& shared_thresholds, PointRows to) {
   const Block block = shared_block;
   const Thresholds thresholds = shared_thresholds;
-  for (int i = 0; i < count; i += kLanes) blend_fit_and_peak(candidates.from(i), thresholds);
+  for (int i = 0; i < count; i += kLanes) {
+    for (int k = 0; k < kLanes; k += 2) __builtin_prefetch(to.points + i + k, 1, 2);
+    __builtin_prefetch(to.keys + i, 1, 2);
+    blend_fit_and_peak(candidates.from(i), thresholds);
+  }
   int kept = 0;
   for (int i = 0; i < count; i += kLanes) {
     const Columns at = candidates.from(i);

@@ -141,19 +141,27 @@ EDGEFOLD_INLINE Floats join_quads(QuadOf quad_of) {
 #endif
 }
 
-// out[k] = from[at + k] for k < 4.
-EDGEFOLD_INLINE void gather_four(const float* from, const std::int32_t* at, Floats* out) {
+// out[4 * row + k] = from[at + row * stride + k] for k < 4. Each index is read once.
+template <int kRows = 1>
+EDGEFOLD_INLINE void gather_four(const float* from, const std::int32_t* at, Floats* out,
+                                 std::ptrdiff_t stride = 4) {
 #pragma GCC unroll 4
   for (int k = 0; k < 4; ++k) {
-    out[k] = join_quads([&](int lane) EDGEFOLD_IN_PLACE {
+#pragma GCC unroll 4
+    for (int row = 0; row < kRows; ++row) {
+      out[4 * row + k] = join_quads([&](int lane) EDGEFOLD_IN_PLACE {
 #ifdef __AVX2__
-      return _mm_loadu_ps(from + at[lane + k]);
+        return _mm_loadu_ps(from + row * stride + at[lane + k]);
 #else
-      return load(from + at[lane + k]);
+        return load(from + row * stride + at[lane + k]);
 #endif
-    });
+      });
+      // Or the compiler would go row by row, and run out of registers for the indices.
+      if (kRows > 1) out[4 * row + k] = held(out[4 * row + k]);
+    }
   }
-  transpose_within_quads(out);
+#pragma GCC unroll 4
+  for (int row = 0; row < kRows; ++row) transpose_within_quads(out + 4 * row);
 }
 
 // Plain loads take half the time of the gather instruction on AMD's processors, and on those of

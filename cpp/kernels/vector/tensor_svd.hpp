@@ -69,6 +69,9 @@ EDGEFOLD_INLINE void describe_row(TensorAt tensor_at, AngleAt angle_at, const fl
     const FieldRow out = i + kLanes <= count ? FieldRow{to.angle + i, to.coherence + i,
                                                         to.energy + i, to.support + i}
                                              : tail;
+    // The planes are too large for any cache.
+    for (float* plane : {to.angle, to.coherence, to.energy}) __builtin_prefetch(plane + i + 256, 1);
+    __builtin_prefetch(to.support + i + 512, 1);
     const Tensor tensor = tensor_at(i);
     const auto& [doubled, energy, support] = tensor;
     const Floats present = pixels ? choose(isnan(load(pixels + i)), 0, 1) : Floats(1);
