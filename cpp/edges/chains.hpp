@@ -3,9 +3,8 @@
 
 #include <functional>
 
+#include "edges/chain_walker.hpp"
 #include "edges/fill_in.hpp"
-#include "edges/linker.hpp"
-#include "edges/path.hpp"
 
 namespace edgefold {
 
@@ -31,23 +30,15 @@ class Chains {
   std::size_t bytes() const;
 
  private:
-  static constexpr int kWalkers = 4;
-  struct Scratch {
-    Walked walked;
-    Buffer<std::int32_t> strands[kWalkers];
-  };
-
-  int walk_open_chains(int block, Scratch& scratch) const;
-  void walk_loops(Scratch& scratch);
-  void add_loop(int first, Scratch& scratch, Path& to);
+  void walk_loops();
 
   const PointStore* store_ = nullptr;
   int threads_ = 1, path_count_ = 0;
   Linker linker_;
 
   Buffer<std::int32_t> renumbered_;
-  std::vector<Path> paths_;       // for each block those that start in it; then the loops
-  std::vector<Scratch> scratch_;  // one for each thread
+  std::vector<Path> paths_;           // for each block those that start in it; then the loops
+  std::vector<ChainWalker> walkers_;  // one for each thread
 };
 
 }  // namespace edgefold

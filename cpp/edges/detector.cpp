@@ -2,7 +2,6 @@
 
 #include <stdexcept>
 
-#include "edges/polarity.hpp"
 #include "image/parallel.hpp"
 
 namespace edgefold {
@@ -47,17 +46,6 @@ Edges filled_in(const Trace& trace, const FillIn& others, const Tile& tile) {
 
 }  // namespace
 
-template <class Visit>
-void Detector::for_each_block(const BlockGrid& grid, const Octave& octave, int channels,
-                              int threads, Visit visit) {
-  threads = std::clamp(grid.size(), 1, threads);
-  workers_.resize(std::max<std::size_t>(threads, workers_.size()));
-  parallel_for(grid.size(), threads, [&](Index number, int thread) {
-    Worker& worker = workers_[thread];
-    visit(static_cast<int>(number), worker.planes.for_area(grid[number], octave, channels), worker);
-  });
-}
-
 Edges Detector::detect(const Tile& tile, const Statistics& statistics, const StepManifold& manifold,
                        const DetectOptions& options, const Bounds& wanted) {
   if (std::max(tile.pixels.height, tile.pixels.width) > kLongestTile ||
@@ -66,57 +54,30 @@ Edges Detector::detect(const Tile& tile, const Statistics& statistics, const Ste
   }
   const Octave fine(tile, options.scale), coarse(tile, tuning::kSoftReduction * options.scale);
   const Units units = units_of(fine, statistics);
-  const int threads = thread_count(options.threads), channels = tile.pixels.colours();
-  const auto read_fine = [&](const Block& block) {
-    read_block(tile, statistics, fine.scale, {true, options.srgb_white}, block);
-    coarse_image_.reduce(block);
-  };
-  const auto find_points = [&](const Octave& octave, const Area& area, PointStore& points,
-                               const auto& read) {
-    const Thresholds thresholds = choose_thresholds(statistics, options, octave.scale);
-    points.reset(area, channels > 1);
-    for_each_block(points.grid(), octave, channels, threads,
-                   [&](int number, const Block& block, Worker& worker) {
-                     read(block);
-                     const auto fit = [&](PointTable& to, int first) {
-                       return worker.fitter.fit(block, manifold.table(), thresholds, to, first);
-                     };
-                     points.add(number, std::ref(fit), threads > 1 ? &worker.points : nullptr);
-                   });
-    if (channels > 1) agree_on_polarity(points);
-  };
+  const int threads = thread_count(options.threads);
+  const PointSearch::Job job{tile, statistics, manifold, options, fine, coarse, threads};
 
-  const Area near = fine_area_for(wanted, fine);
-  coarse_image_.reset(coarse, channels);
-  find_points(fine, near, fine_.points, read_fine);
-  for (const Area& far : parts_around(near, area_of(fine))) {
-    for_each_block(BlockGrid(far), fine, channels, threads,
-                   [&](int, const Block& block, Worker&) { read_fine(block); });
-  }
-  find_points(coarse, area_of(coarse), coarse_.points,
-              [&](const Block& block) { coarse_image_.read_block(block); });
+  search_.find_fine(job, fine_area_for(wanted, fine), fine_points_);
+  search_.find_coarse(job, coarse_points_);
 
-  coarse_.chains.link(coarse_.points, threads);
-  coarse_.chains.follow();
-  Trace soft = coarse_.chains.trace(coarse_units_of(coarse, statistics, units));
-  fine_.chains.link(fine_.points, threads, [&] { soft_edges_.prepare(soft, coarse, units); });
-  fine_.chains.follow([&](Path& path) { soft_edges_.meet(fine_.points, path); });
-  SoftEdges::report_each_once(soft, fine_.chains);
+  coarse_chains_.link(coarse_points_, threads);
+  coarse_chains_.follow();
+  Trace soft = coarse_chains_.trace(coarse_units_of(coarse, statistics, units));
+
+  fine_chains_.link(fine_points_, threads, [&] { soft_edges_.prepare(soft, coarse, units); });
+  fine_chains_.follow([&](Path& path) { soft_edges_.meet(fine_points_, path); });
+  SoftEdges::report_each_once(soft, fine_chains_);
 
   const FillIn soft_points(soft, tile);
-  Edges edges = fine.scale == 1 ? fine_.chains.finish(units, &soft_points)
-                                : filled_in(fine_.chains.trace(units), soft_points, tile);
+  Edges edges = fine.scale == 1 ? fine_chains_.finish(units, &soft_points)
+                                : filled_in(fine_chains_.trace(units), soft_points, tile);
   edges.crop(wanted);
   return edges;
 }
 
 std::size_t Detector::bytes() const {
-  std::size_t total = coarse_image_.bytes() + soft_edges_.bytes();
-  for (const Level* level : {&fine_, &coarse_})
-    total += level->points.bytes() + level->chains.bytes();
-  for (const Worker& worker : workers_)
-    total += worker.planes.bytes() + worker.fitter.bytes() + worker.points.bytes();
-  return total;
+  return search_.bytes() + fine_points_.bytes() + coarse_points_.bytes() + fine_chains_.bytes() +
+         coarse_chains_.bytes() + soft_edges_.bytes();
 }
 
 }  // namespace edgefold

@@ -1,10 +1,8 @@
 // Sub-pixel edges of a tile.
 #pragma once
 
-#include "edges/block_fitter.hpp"
+#include "edges/point_search.hpp"
 #include "edges/soft_edges.hpp"
-#include "edges/step_manifold.hpp"
-#include "edges/thresholds.hpp"
 
 namespace edgefold {
 
@@ -26,25 +24,9 @@ class Detector {
   std::size_t bytes() const;
 
  private:
-  struct Worker {
-    BlockPlanes planes;
-    BlockFitter fitter;
-    PointTable points;
-  };
-  struct Level {
-    PointStore points;
-    Chains chains;
-  };
-
-  // Calls visit(number, block, worker) for each block of the grid, in parallel. Its pixels are yet
-  // to be read.
-  template <class Visit>
-  void for_each_block(const BlockGrid& grid, const Octave& octave, int channels, int threads,
-                      Visit visit);
-
-  std::vector<Worker> workers_;  // one for each thread
-  CoarseImage coarse_image_;
-  Level fine_, coarse_;
+  PointSearch search_;
+  PointStore fine_points_, coarse_points_;
+  Chains fine_chains_, coarse_chains_;
   SoftEdges soft_edges_;
 };
 

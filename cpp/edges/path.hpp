@@ -1,31 +1,10 @@
-// One task's chains, cut down to runs of strong points and whatever bridges two such runs.
+// One task's chains, as the kernels read them.
 #pragma once
 
 #include "image/buffer.hpp"
 #include "kernels/chain_kernels.hpp"
-#include "kernels/edge_tuning.hpp"
 
 namespace edgefold {
-
-// Chains as they are walked: each point's index with its node's flags. One for each thread.
-class Walked {
- public:
-  // Room for `count`, of which the first `kept` survive.
-  std::int32_t* grow(int count, int kept) {
-    return entries_.grow(count + 2 * path::kPadding, kept ? kept + path::kPadding : 0) +
-           path::kPadding;
-  }
-  std::int32_t* entries() const { return entries_.data() + path::kPadding; }
-
-  // Returns 1 for each of the first `count` that is kept, and 0 for the rest.
-  std::int32_t* select(int count);
-
-  // A point's fate depends on this many points either way along its chain.
-  static constexpr int kReach = tuning::kLongestBridge + tuning::kRunStrength;
-
- private:
-  Buffer<std::int32_t> entries_, scratch_;
-};
 
 // See the namespace `path`.
 class Path {

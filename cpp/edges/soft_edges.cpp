@@ -1,5 +1,6 @@
 #include "edges/soft_edges.hpp"
 
+#include "kernels/edge_tuning.hpp"
 #include "kernels/isa.hpp"
 
 namespace edgefold {

@@ -28,9 +28,14 @@ struct Block {
   bool is_complete;  // if so, none of its own pixels is missing
 };
 
-// Candidates are stored by column, so that a vector lane is a candidate.
+static_assert(2 * Block::kColumns <= 1 << (key::kRow - key::kColumn - 1),
+              "a key must span two blocks");
+
+// Candidates are stored by column, so that a vector lane is a candidate. The stride is constant, so
+// that all their columns are reached from one register.
 struct Columns {
-  // A batch goes through the stages together. It fits the L1 cache, and few vectors are part empty.
+  // A batch goes through the stages together, so that even the rare ones fill most of their
+  // vectors.
   static constexpr int kBatch = 1024;
   static constexpr int kStride = kBatch + Block::kColumns + 48;
 

@@ -1,4 +1,4 @@
-// A candidate sees a band's planes as one, mixed along the colour of its own edge.
+// A candidate sees a block's planes as one, mixed along the colour of its own edge.
 #pragma once
 
 #include "kernels/edge_kernels.hpp"
