@@ -24,7 +24,7 @@ Contours walk(Links links, std::int32_t count) {
     contours.closed.push_back(closed);
   };
   for (const std::int32_t first : unlinked(links.previous, count)) follow(first, false);
-  for (std::int32_t first = 0; walked < count; ++first) {
+  for (std::int32_t first = 0; first < count && walked < count; ++first) {
     if (links.previous[first] != kWalked) follow(first, true);
   }
   return contours;
