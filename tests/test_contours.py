@@ -77,6 +77,16 @@ def test_dust_on_the_rim_does_not_break_a_contour(rng):
     assert signed_area(rim) == pytest.approx(np.pi * 80**2, rel=0.02)
 
 
+@pytest.mark.parametrize("start", [0, 50, 150, 300])
+def test_a_gap_in_a_long_thinned_contour_is_mended(start):
+    y, x = np.mgrid[:440, :440]
+    (rim,) = ef.detect(np.tanh(200 - np.hypot(x - 219.7, y - 220.2))).contours()
+    points = rim[np.roll(np.arange(len(rim)), -start)[4::2]]
+    assert 4.5 < np.hypot(points.x[0] - points.x[-1], points.y[0] - points.y[-1]) < 8
+    (contour,) = points.contours()
+    assert contour.closed
+
+
 def test_a_bar_across_the_image_is_two_open_contours():
     image = Line(0.2, 0.8, 0, 300).image() - Line(0.2, 0.8, 4, 300).image()
     assert ef.detect(image).contours().closed.tolist() == [False, False]

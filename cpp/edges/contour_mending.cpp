@@ -55,7 +55,10 @@ class Mender {
     const auto also_far = [](double squared, double limit) {
       return static_cast<Index>((std::sqrt(squared) - limit) / 2);
     };
-    const double around_middle = widest + 0.75 * spur;
+    // Where the caller has thinned the points, the spur's ends lie farther out.
+    const double ends = std::max(apart(to.first, middle_x, middle_y),
+                                 apart(to.first + spur - 1, middle_x, middle_y));
+    const double around_middle = widest + std::max(0.75 * spur, std::sqrt(ends));
     for (Index a = from.last; a > from.last - spur; --a) {
       if (const double squared = apart(a, middle_x, middle_y);
           squared > around_middle * around_middle) {
