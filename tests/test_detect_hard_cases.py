@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 from scipy.special import ndtr
 
 import edgefold as ef
-from tests.scenes import Disc, Line, inside, picture, rms, srgb_encode
+from tests.scenes import Disc, Line, inside, picture, rms, srgb_encode, wrap
 
 DIRECTIONS = [0, 0.35, np.pi / 4, 1.9]
 
@@ -174,3 +174,11 @@ def test_a_file_is_read_in_the_encoding_that_it_declares(tmp_path):
     assert declared.options["transfer"] == "srgb"
     assert abs(disc.distance(declared.x, declared.y).mean()) < 0.02
     assert disc.distance(overruled.x, overruled.y).mean() > 0.3
+
+
+def test_filled_in_chains_do_not_cut_a_chessboard_s_corners(rng):
+    y, x = np.mgrid[:96, :128]
+    board = gaussian_filter((x // 16 + y // 16) % 2 * 1.0, 1) + rng.normal(0, 0.01, x.shape)
+    edges = ef.detect(board, scale=2)
+    assert len(edges) > 900
+    assert np.minimum(*(abs(wrap(at + 0.5, 16)) for at in (edges.x, edges.y))).max() < 1

@@ -47,10 +47,10 @@ void ContourLinks::sort_by_row(const std::int32_t* loose) {
     const std::int32_t i = loose[k], column = pixel_of(points_.x[i], column_origin),
                        row = pixel_of(points_.y[i], row_origin);
     if (!(sound = std::abs(points_.direction[i]) < 3.2f)) break;
-    pixels[k] = {
-        column, row,
-        static_cast<int>(points_.direction[i] * float{key::kTurn / (2 * M_PI)} + key::kTurn) &
-            (key::kTurn - 1)};
+    pixels[k] = {column, row,
+                 static_cast<int>(points_.direction[i] * float{key::kTurn / (2 * M_PI)} +
+                                  (key::kTurn + 0.5f)) &
+                     (key::kTurn - 1)};
     left = std::min(left, column), right = std::max(right, column), top = std::min(top, row),
     bottom = std::max(bottom, row);
   }

@@ -21,7 +21,7 @@ struct Point {
 
 // All that linking and selection read of a point, in one word. These are its parts' lowest bits.
 namespace key {
-inline constexpr int kHeading = 0;  // the direction, rounded down to a 32nd of a turn
+inline constexpr int kHeading = 0;  // the direction, to the nearest 32nd of a turn
 inline constexpr int kSteep = 5;
 inline constexpr int kColumn = 6;  // in its block, plus kOffset
 inline constexpr int kRow = 16;

@@ -25,12 +25,13 @@ def link(points):
 
     def choice(i, way):
         p = points[i]
-        forward = way * np.array([np.sin(p.direction), np.cos(p.direction)])
+        direction = (p.heading + 0.01) * np.pi / 16
+        forward = way * np.array([np.sin(direction), np.cos(direction)])
         side, ahead = np.diag(np.sign(forward))[np.argsort(abs(forward))]
         steps = [ahead, side, ahead + side, ahead - side]
         others = [occupant.get((p.column + dx, p.row + dy)) for dx, dy in steps]
         choices = [j for j in others if j is not None and turn(i, j) <= 5]
-        if abs(abs(wrap(p.direction, np.pi / 2)) - np.pi / 4) < np.pi / 8:
+        if abs(abs(wrap(direction, np.pi / 2)) - np.pi / 4) < np.pi / 10:
             leaps = np.sign(forward) * [[2, 1], [1, 2], [2, 2]]
             others = [occupant.get((p.column + dx, p.row + dy)) for dx, dy in leaps]
             choices += [j for j in others if j is not None and turn(i, j) <= 3]

@@ -220,7 +220,7 @@ def settle(planes, c, least):
         y=c.row + shift * c.steep,
         steep=c.steep,
         strength=round(7 * strength) * (strength >= 1),
-        heading=np.floor(direction * 16 / np.pi) % 32,
+        heading=round(direction * 16 / np.pi) % 32,
         direction=direction,
         width=width,
         contrast=contrast,

@@ -43,7 +43,7 @@ int place(const std::int32_t* keys, int first, int count, const MapWindow& share
   return placed;
 }
 
-// The way forward is (sin, cos) of the direction.
+// The way forward is (sin, cos) of the direction. A diagonal is within 17 degrees of one.
 struct Heading {
   Mask leftward, upward, level, diagonal;
 
@@ -51,7 +51,7 @@ struct Heading {
       : leftward(to_mask((entry & kTurn / 2) != 0)),
         upward(to_mask(((entry + kTurn / 4) & kTurn / 2) != 0)),
         level(to_mask(((entry + kTurn / 8) & kTurn / 4) != 0)),
-        diagonal(to_mask(((entry + kTurn / 16) & kTurn / 8) != 0)) {}
+        diagonal(to_mask(((entry - 3) & (kTurn / 4 - 1)) < 3)) {}
 };
 
 // `entry` if it is a point that turns from `own` by no more than `sharpest`; else `choice`.

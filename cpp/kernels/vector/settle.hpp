@@ -75,7 +75,8 @@ EDGEFOLD_INLINE Ints key_of(Columns at, Floats row, Floats column) {
   const Floats place = row * Floats(1 << key::kRow) + column * Floats(1 << key::kColumn) +
                        load(at[kSteep]) * Floats(1 << key::kSteep) +
                        Floats((key::kOffset << key::kRow) + (key::kOffset << key::kColumn));
-  const Floats heading = load(at[kDirection]) * (key::kTurn / (2 * kPi)) + Floats(key::kTurn);
+  const Floats heading =
+      load(at[kDirection]) * (key::kTurn / (2 * kPi)) + Floats(key::kTurn + 0.5f);
   return to_ints(steps) << key::kStrength | to_ints(place) | (to_ints(heading) & (key::kTurn - 1));
 }
 
