@@ -13,9 +13,10 @@ constexpr int kStride = Block::kColumns + 16, kMapSize = (Block::kRows + 2 * kMa
 
 // Noise can split one edge's peak in two, and the fits then meet: of two points that share a pixel,
 // or face the same way side by side on a scan line, the better one stays.
-__attribute__((noinline)) bool beats_rivals(std::int32_t* at, int step, std::int32_t entry,
+__attribute__((noinline)) bool beats_rivals(std::int32_t* at, std::int32_t entry,
                                             const Point* points) {
   using key::kTurn;
+  const int step = entry >> key::kSteep & 1 ? kStride : 1;
   const auto doubt = [&](std::int32_t of) {
     return points[(of >> PointMap::kTagBits) - 1].position_std;
   };
@@ -35,10 +36,8 @@ __attribute__((noinline)) void insert(const Placing placing, std::ptrdiff_t coun
   for (std::ptrdiff_t i = 0; i < count; ++i) {
     const std::int32_t entry = placing.entry[i];
     std::int32_t* const at = entries + placing.pixel[i];
-    static constexpr std::ptrdiff_t kSteps[] = {1, kStride};
-    const std::ptrdiff_t step = kSteps[entry >> key::kSteep & 1];
-    if (__builtin_expect((at[-step] | at[0] | at[step]) == 0, 1) ||
-        beats_rivals(at, step, entry, points))
+    const std::ptrdiff_t step = placing.step[i];
+    if (__builtin_expect((at[-step] | at[0] | at[step]) == 0, 1) || beats_rivals(at, entry, points))
       *at = entry;
   }
 }
@@ -74,8 +73,9 @@ void Linker::choose_neighbours(const PointStore& store, int block, Map& map, Lin
   const auto& table = kernels<ChainKernels>();
   int room = kMaxLanes;
   for_blocks_around(store.grid(), block, [&](int other) { room += store.span(other).count; });
-  std::int32_t* const pixel = map.placing.grow(2 * room, 0);
+  std::int32_t* const pixel = map.placing.grow(3 * room, 0);
   std::int32_t* const entry = pixel + room;
+  std::int32_t* const step = entry + room;
 
   const Area own = store.grid()[block];
   int placed = 0, own_place = 0;
@@ -91,12 +91,12 @@ void Linker::choose_neighbours(const PointStore& store, int block, Map& map, Lin
     const auto [first, count] = near_rows(store.span(other), store.rows().keys, window);
     if (other == block) own_place = placed;
     placed += table.place(store.rows().keys + first, first, count, window,
-                          {pixel + placed, entry + placed});
+                          {pixel + placed, entry + placed, step + placed});
   });
 
   map.entries.resize(kMapSize);
   std::int32_t* const entries = map.entries.data();
-  insert({pixel, entry}, placed, store.rows().points, entries);
+  insert({pixel, entry, step}, placed, store.rows().points, entries);
   const auto [first, count] = store.span(block);
   table.link({entries, kStride, store.rows().points}, {pixel + own_place, entry + own_place}, first,
              count, {choices.next + first, choices.previous + first});

@@ -47,6 +47,7 @@ struct PointMap {
 struct Placing {
   std::int32_t* pixel;
   std::int32_t* entry;
+  std::int32_t* step = nullptr;  // along the scan axis; only place() writes it
 };
 
 // The part of a block that a map wants, in the block's pixels, and the map's index of its (0, 0).

@@ -38,6 +38,8 @@ int place(const std::int32_t* keys, int first, int count, const MapWindow& share
         (place & -(1 << key::kRow)) | (place & ((1 << key::kRow) - 1)) >> key::kColumn;
     pack(placing.pixel + placed, multiply_pairs(halves, steps) + origin);
     pack(placing.entry + placed, entry | (bits & ((1 << PointMap::kTagBits) - 1)));
+    pack(placing.step + placed,
+         xsimd::select((bits & 1 << key::kSteep) != 0, Ints(window.stride), Ints(1)));
     placed += pack.count();
   }
   return placed;
