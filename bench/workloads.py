@@ -123,11 +123,10 @@ def sizes(frame: Frame, rounds: int) -> Iterator[Size]:
     top, left = ((whole - part) // 2 for whole, part in zip(FULL_HD, VGA, strict=True))
     crop = mirrored(frame.image[top:, left:], VGA)
     contrast = _contrast_for(crop)
-    for shape in SHAPES:
-        image = mirrored(crop, shape)
-        call = partial(run, "detect", image, contrast)
-        seconds = time_in_turns({"": call}, rounds if image.size < 1e7 else 1)[""]
-        yield Size(shape, len(ef.detect(image, min_contrast=contrast)), seconds / image.size)
+    images = [mirrored(crop, shape) for shape in SHAPES]
+    calls = {str(image.shape): partial(run, "detect", image, contrast) for image in images}
+    for image, seconds in zip(images, time_in_turns(calls, rounds).values(), strict=True):
+        yield Size(image.shape, len(ef.detect(image, min_contrast=contrast)), seconds / image.size)
 
 
 def small_call(frame: Frame) -> float:
