@@ -81,7 +81,7 @@ void RowReader::convert(Index y, Index rows, float* to, Index stride) const {
     const auto kernel = vector_conversion<T>();
     if (kernel && is_plain_array<T>(view) && gain > 1e-30 && gain < 1e30) {
       kernel({reinterpret_cast<const T*>(view.at(y, 0)), view.row_stride / Index{sizeof(T)}, rows,
-              view.width * view.channels},
+              view.width * view.channels, view.height - y},
              offset, gain, to, stride);
       return;
     }

@@ -24,6 +24,7 @@ template <class T>
 struct StoredRows {
   const T* first;
   std::ptrdiff_t stride, rows, count;  // the last is of each row
+  std::ptrdiff_t rows_left;            // in the image, from the first on
 };
 
 struct PixelKernels {

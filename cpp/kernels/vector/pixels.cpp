@@ -39,10 +39,10 @@ EDGEFOLD_INLINE void from_reals(const T* __restrict from, std::ptrdiff_t count, 
 template <class T, void kConvertRow(const T*, std::ptrdiff_t, double, double, float*)>
 void convert(const StoredRows<T>& from, double offset, double gain, float* to,
              std::ptrdiff_t stride) {
-  constexpr int kAhead = 6, kLine = 64 / sizeof(T);
+  constexpr int kAhead = 6, kLongestShortRow = 1200, kLine = 64 / sizeof(T);
   for (std::ptrdiff_t y = 0; y < from.rows; ++y) {
     const T* const row = from.first + y * from.stride;
-    if (y + kAhead < from.rows) {
+    if (y + kAhead < from.rows_left && from.count <= kLongestShortRow) {
       const T *ahead = row + kAhead * from.stride, *const last = ahead + from.count - 1;
       for (; ahead < last; ahead += kLine) __builtin_prefetch(ahead);
       __builtin_prefetch(last);
