@@ -11,7 +11,7 @@ from tests.edge_twins.stages import INDEX, SILENT, records
 from tests.scenes import blobs, srgb_encode
 
 NOISE, CONTRAST = 0.012, 0.1
-ACROSS_FOUR_BLOCKS = (41, 230)
+ACROSS_FOUR_BLOCKS = (105, 230)
 
 
 def run(image, srgb_white=0, origin=(0, 0)):

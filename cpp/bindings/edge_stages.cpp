@@ -54,12 +54,13 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
                  "first"_a = store.span(number).first, "count"_a = store.span(number).count));
   }
   py::list reduced;
-  if (const BlockGrid grid(area_of(coarse)); grid.size() > 0) {
+  if (const BlockGrid grid(area_of(coarse), channels > 1); grid.size() > 0) {
     const Block block = planes.for_area(grid[0], coarse, channels);
     coarse_image.read_block(block);
     reduced = planes_of(block.pixels, block);
   }
 
+  const py::array keys(store.size(), store.rows().keys);
   Chains chains;
   chains.link(store, 1);
   chains.follow();
@@ -67,13 +68,13 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
   for (int k = 0; k < chains.path_count(); ++k)
     paths.append(py::array(chains.path(k).size(), chains.path(k).entries()));
   const Index size = store.size();
-  return py::dict("stride"_a = Block::kStride, "blocks"_a = blocks, "reduced"_a = reduced,
-                  "points"_a = py::bytes(reinterpret_cast<const char*>(store.rows().points),
-                                         size * sizeof(Point)),
-                  "keys"_a = py::array(size, store.rows().keys),
-                  "lumas"_a = py::array(channels > 1 ? size : 0, store.rows().lumas),
-                  "nodes"_a = py::array(size, chains.linker().nodes()), "paths"_a = paths,
-                  "finished"_a = to_dict(chains.finish({0, 0, 1, 1, 1.0f / 12})));
+  return py::dict(
+      "stride"_a = Block::kStride, "blocks"_a = blocks, "reduced"_a = reduced,
+      "points"_a =
+          py::bytes(reinterpret_cast<const char*>(store.rows().points), size * sizeof(Point)),
+      "keys"_a = keys, "lumas"_a = py::array(channels > 1 ? size : 0, store.rows().lumas),
+      "nodes"_a = py::array(size, chains.linker().nodes()), "paths"_a = paths,
+      "finished"_a = to_dict(chains.finish({0, 0, 1, 1, 1.0f / 12})));
 }
 
 // `soft` are the words of SoftPoints. Returns the three lists of Meetings.

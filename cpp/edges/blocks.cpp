@@ -53,17 +53,19 @@ std::array<Area, 4> parts_around(const Area& part, const Area& whole) {
            {part.top, right, part.rows, whole.left + whole.columns - right}}};
 }
 
-BlockGrid::BlockGrid(const Area& all) : all_(all) {
+// Colour has seven planes to keep in the cache, where grey has three.
+BlockGrid::BlockGrid(const Area& all, bool colour)
+    : all_(all), rows_(colour ? Block::kRows / 2 : Block::kRows) {
   if (all.rows < 3 || all.columns < 3) return;
   across_ =
       static_cast<int>(divide_up(all_.left % Block::kColumns + all_.columns, Block::kColumns));
-  down_ = static_cast<int>(divide_up(all_.top % Block::kRows + all_.rows, Block::kRows));
+  down_ = static_cast<int>(divide_up(all_.top % rows_ + all_.rows, rows_));
 }
 
 Area BlockGrid::operator[](int block) const {
-  return common_part(all_, {(all_.top / Block::kRows + block / across_) * Block::kRows,
+  return common_part(all_, {(all_.top / rows_ + block / across_) * rows_,
                             (all_.left / Block::kColumns + block % across_) * Block::kColumns,
-                            Block::kRows, Block::kColumns});
+                            rows_, Block::kColumns});
 }
 
 Block BlockPlanes::for_area(const Area& area, const Octave& octave, int channels) {

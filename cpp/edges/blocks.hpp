@@ -23,7 +23,7 @@ std::array<Area, 4> parts_around(const Area& part, const Area& whole);
 class BlockGrid {
  public:
   BlockGrid() = default;
-  explicit BlockGrid(const Area& all);
+  BlockGrid(const Area& all, bool colour);
 
   int across() const { return across_; }
   int size() const { return across_ * down_; }
@@ -31,7 +31,7 @@ class BlockGrid {
 
  private:
   Area all_{};
-  int across_ = 0, down_ = 0;
+  int rows_ = 0, across_ = 0, down_ = 0;
 };
 
 // The memory of one block at a time.

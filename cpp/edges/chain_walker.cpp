@@ -41,7 +41,7 @@ int ChainWalker::walk(const Linker& linker, const Point* points, const std::int3
       for (int k = 0; k < kStrands; ++k) {
         const std::int32_t word = nodes[at[k]], last = word >> 31;
         seen[at[k]] = 1;
-        __builtin_prefetch(points + at[k], 0, 2);
+        __builtin_prefetch(points + at[k]);
         walked[k][step] = at[k] | (word & ~node::kIndex);
         at[k] = (word ^ ((word ^ *head) & last)) & node::kIndex;
         head -= last;
@@ -58,7 +58,7 @@ int ChainWalker::walk(const Linker& linker, const Point* points, const std::int3
       std::int32_t* const to = room(size + kStretch, size);
       for (const int full = size + kStretch; word >= 0 && size < full; i = word & node::kIndex) {
         word = nodes[i], seen[i] = 1;
-        __builtin_prefetch(points + i, 0, 2);
+        __builtin_prefetch(points + i);
         to[size++] = i | (word & ~node::kIndex);
       }
     }

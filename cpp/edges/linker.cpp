@@ -108,7 +108,8 @@ void Linker::choose_neighbours(const PointStore& store, int block, Map& map, Lin
 void Linker::link(const PointStore& store, int threads, const std::function<void()>& meanwhile) {
   const int size = store.size();
   const Links choices{choices_.grow(2 * size, 0), choices_.data() + size};
-  const Nodes all{nodes_.grow(size, 0), seen_.grow(size, 0), heads_.grow(size + 1, 0)};
+  nodes_ = store.rows().keys;
+  const Nodes all{nodes_, seen_.grow(size, 0), heads_.grow(size + 1, 0)};
   head_counts_.resize(store.grid().size());
   maps_.resize(std::max<std::size_t>(threads, maps_.size()));
   parallel_for_beside(meanwhile, store.grid().size(), threads, [&](Index block, int thread) {
@@ -117,12 +118,12 @@ void Linker::link(const PointStore& store, int threads, const std::function<void
   parallel_for(store.grid().size(), threads, [&](Index block, int) {
     const auto [first, count] = store.span(block);
     head_counts_[block] = kernels<ChainKernels>().make_nodes(
-        choices, store.rows().keys, first, count, {all.nodes, all.seen, all.heads + first});
+        choices, first, count, {all.nodes, all.seen, all.heads + first});
   });
 }
 
 std::size_t Linker::bytes() const {
-  return choices_.bytes() + nodes_.bytes() + heads_.bytes() + seen_.bytes() +
+  return choices_.bytes() + heads_.bytes() + seen_.bytes() +
          maps_.size() * kMapSize * sizeof(std::int32_t);
 }
 

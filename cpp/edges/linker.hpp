@@ -9,11 +9,11 @@ namespace edgefold {
 
 class Linker {
  public:
-  // One thread does `meanwhile`.
+  // Turns the store's keys into nodes. One thread does `meanwhile`.
   void link(const PointStore& store, int threads, const std::function<void()>& meanwhile);
 
   // See Nodes. Walking the chains may mark `seen`.
-  const std::int32_t* nodes() const { return nodes_.data(); }
+  const std::int32_t* nodes() const { return nodes_; }
   std::uint8_t* seen() const { return seen_.data(); }
   // A block's heads start at the index of its first point.
   const std::int32_t* heads() const { return heads_.data(); }
@@ -28,7 +28,8 @@ class Linker {
 
   static void choose_neighbours(const PointStore& store, int block, Map& map, Links choices);
 
-  Buffer<std::int32_t> choices_, nodes_, heads_;
+  std::int32_t* nodes_ = nullptr;
+  Buffer<std::int32_t> choices_, heads_;
   Buffer<std::uint8_t> seen_;
   std::vector<int> head_counts_;
   std::vector<Map> maps_;  // one for each thread

@@ -40,7 +40,7 @@ void PointSearch::find_fine(const Job& job, const Area& area, PointStore& points
   coarse_image_.reset(job.coarse, job.tile.pixels.colours());
   find(job, job.fine, area, read, points);
   for (const Area& rest : parts_around(area, area_of(job.fine))) {
-    for_each_block(job, job.fine, BlockGrid(rest),
+    for_each_block(job, job.fine, BlockGrid(rest, job.tile.pixels.colours() > 1),
                    [&](int, const Block& block, Worker&) { read(block); });
   }
 }

@@ -8,7 +8,7 @@ namespace edgefold {
 
 void PointStore::reset(const Area& area, bool colour) {
   colour_ = colour;
-  grid_ = BlockGrid(area);
+  grid_ = BlockGrid(area, colour);
   spans_.assign(grid_.size(), {});
   size_ = added_ = 0;
 }
@@ -29,7 +29,7 @@ void PointStore::add(int block, const Find& find, PointTable* lent) {
   size_ = end;
 
   // Growing means copying, so grow once, to what the blocks so far suggest and half as much again.
-  if (constexpr int kBlocksToJudgeBy = 128; ++added_ == kBlocksToJudgeBy) {
+  if (constexpr int kBlocksToJudgeBy = 96; ++added_ == kBlocksToJudgeBy) {
     const Index expected = Index{end} * grid_.size() / added_ * 3 / 2;
     table_.extend(end, std::min<Index>(expected, PointMap::kMostPoints) - end, colour_);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <ctime>
 #include <exception>
 #include <utility>
 
@@ -35,8 +36,19 @@ namespace {
 constexpr std::chrono::milliseconds kCheckPeriod{100};
 
 void (*interrupt_check)() = nullptr;
-thread_local std::chrono::steady_clock::time_point last_check;
+thread_local std::chrono::nanoseconds last_check{};
 thread_local const std::atomic<bool>* team_has_failed = nullptr;
+
+// The precise clock drains the processor's pipeline, which short tasks would notice.
+std::chrono::nanoseconds rough_time() {
+#ifdef CLOCK_MONOTONIC_COARSE
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+#else
+  return std::chrono::steady_clock::now().time_since_epoch();
+#endif
+}
 
 struct Abandoned {};  // never leaves parallel_for, which rethrows the failure behind it
 
@@ -46,7 +58,7 @@ void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 
 void stop_if_interrupted() {
   if (team_has_failed && *team_has_failed) throw Abandoned{};
-  const auto now = std::chrono::steady_clock::now();
+  const auto now = rough_time();
   if (!interrupt_check || now - last_check < kCheckPeriod) return;
   last_check = now;
   interrupt_check();

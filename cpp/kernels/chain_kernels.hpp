@@ -78,7 +78,8 @@ inline constexpr std::int32_t kIndex = (1 << key::kStrength) - 1;
 
 // How a block's chains are to be walked.
 struct Nodes {
-  std::int32_t* nodes;  // for each point: the next one, its own strength, and path::kLast
+  std::int32_t*
+      nodes;  // each point's key, which becomes the next point, its own strength and path::kLast
   std::uint8_t* seen;   // 0 for each point that has two neighbours; else 1
   std::int32_t* heads;  // the first points of chains with two or more
 };
@@ -139,7 +140,7 @@ struct ChainKernels {
   int (*list_unlinked)(const std::int32_t* links, int count, std::int32_t* points);
   // Keeps the choices that are mutual. Here all tables but the heads start at point 0. Returns the
   // number of heads.
-  int (*make_nodes)(Links choices, const std::int32_t* keys, int first, int count, Nodes nodes);
+  int (*make_nodes)(Links choices, int first, int count, Nodes nodes);
   // Sets `seed` to 1 for the points of a run that stands by itself, and 0 for the rest; see
   // tuning::kRunStrength. `chains` are points with their nodes' flags. Lists the seeds where a
   // chain goes on without one, and returns how many.

@@ -11,11 +11,11 @@ namespace edgefold {
 // A rectangle of an octave, as planes small enough for the L2 cache. NaN is missing, and that
 // includes all that lies outside the image, so borders and holes are one case.
 struct Block {
-  static constexpr int kRows = 64, kColumns = 256;  // at most
-  static constexpr int kSmoothHalo = 6;             // the profile across a peak
-  static constexpr int kPixelHalo = 8;              // two more, to smooth those
-  static constexpr int kPixelMargin = 16;           // columns: the halo, in whole vectors
-  static constexpr int kStride = kColumns + 48;     // an odd number of cache lines
+  static constexpr int kRows = 128, kColumns = 256;  // at most
+  static constexpr int kSmoothHalo = 6;              // the profile across a peak
+  static constexpr int kPixelHalo = 8;               // two more, to smooth those
+  static constexpr int kPixelMargin = 16;            // columns: the halo, in whole vectors
+  static constexpr int kStride = kColumns + 48;      // an odd number of cache lines
   static constexpr int kPlane = (kRows + 2 * kPixelHalo + 4) * kStride;  // from channel to channel
 
   float* pixels;  // each points at row 0, column 0
@@ -28,7 +28,8 @@ struct Block {
   bool is_complete;  // if so, none of its own pixels is missing
 };
 
-static_assert(2 * Block::kColumns <= 1 << (key::kRow - key::kColumn - 1),
+static_assert(2 * Block::kColumns <= 1 << (key::kRow - key::kColumn - 1) &&
+                  2 * Block::kRows <= 1 << (key::kStrength - key::kRow - 1),
               "a key must span two blocks");
 
 // Candidates are stored by column, so that a vector lane is a candidate. The stride is constant, so

@@ -51,6 +51,8 @@ void meet(const Point* points, const std::int32_t* path, int count, const Owners
   for (int i = 0; i < count; i += kLanes) {
     store(meetings.owner + i,
           coarse_pixel(Places::read(points, offsets_of(load(path + i))), owners));
+    for (int lane = i - kLanes; lane >= 0 && lane < i; lane += 4)
+      __builtin_prefetch(owners.map + meetings.owner[lane]);
   }
   for (int i = 0; i < count; i += kLanes) {
     const Ints entries = load(path + i), owner = gather(owners.map, meetings.owner + i);

@@ -199,14 +199,14 @@ int list_unlinked(const std::int32_t* links, int count, std::int32_t* points) {
   return listed;
 }
 
-int make_nodes(Links choices, const std::int32_t* keys, int first, int count, Nodes to) {
+int make_nodes(Links choices, int first, int count, Nodes to) {
   int heads = 0;
   for (int i = first; i < first + count; i += kLanes) {
     const Ints self = indices_from(i), next = if_mutual(choices.next, choices.previous, i);
     const Mask last = to_mask(next == self),
                head = to_mask(if_mutual(choices.previous, choices.next, i) == self);
     store(to.nodes + i,
-          next | (load(keys + i) & ~node::kIndex) | select(last, Ints(path::kLast), Ints(0)));
+          next | (load(to.nodes + i) & ~node::kIndex) | select(last, Ints(path::kLast), Ints(0)));
     store_bytes(to.seen + i, select(last | head, Ints(1), Ints(0)));
     const Packer pack(head & ~last);
     pack(to.heads + heads, self);
