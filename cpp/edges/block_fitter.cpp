@@ -22,7 +22,7 @@ int BlockFitter::fit(Block block, const StepTable& table, const Thresholds& thre
     fits.separate(block, candidates, count, table_number(1));
     show("separated", candidates, count);
     found += fits.settle(block, candidates, count, thresholds,
-                         points.extend(first + found, count + 2 * kMaxLanes, block.channels > 1));
+                         points.extend(first + found, count + kMaxLanes, block.channels > 1));
   }
   return found;
 }

@@ -6,8 +6,6 @@
 namespace edgefold {
 namespace {
 
-constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
-
 Area with_halo(const Block& block) {
   return {block.top - Block::kPixelHalo, block.left - Block::kPixelMargin,
           block.rows + 2 * Block::kPixelHalo, block.columns + 2 * Block::kPixelMargin};
@@ -111,13 +109,14 @@ float* CoarseImage::row(int channel, int y) const {
 
 void CoarseImage::reduce(const Block& fine) {
   constexpr int kScale = tuning::kSoftReduction;
-  const Area own = common_part(area_, {fine.top / kScale, fine.left / kScale, 0, 0});
-  const int rows = (fine.top + fine.rows) / kScale - own.top,
-            columns = (fine.left + fine.columns) / kScale - own.left;
-  if (rows <= 0 || columns <= 0) return;
+  const int top = fine.top / kScale, left = fine.left / kScale;
+  const Area own = common_part(area_, {top, left, (fine.top + fine.rows) / kScale - top,
+                                       (fine.left + fine.columns) / kScale - left});
+  if (own.rows <= 0 || own.columns <= 0) return;
   for (int k = 0; k < fine.channels; ++k) {
-    kernels<PeakKernels>().reduce(pixel_at(fine, k, kScale * own.top, kScale * own.left), rows,
-                                  columns, row(k, own.top) + own.left - area_.left, area_.columns);
+    kernels<PeakKernels>().reduce(pixel_at(fine, k, kScale * own.top, kScale * own.left), own.rows,
+                                  own.columns, row(k, own.top) + own.left - area_.left,
+                                  area_.columns);
   }
 }
 

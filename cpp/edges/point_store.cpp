@@ -19,7 +19,8 @@ void PointStore::add(int block, const Find& find, PointTable* lent) {
   const int first = size_, end = first + static_cast<int>(round_up(count, kMaxLanes));
   if (end > PointMap::kMostPoints)
     throw std::length_error("more than 33 million edge points in one tile");
-  const PointRows to = table_.extend(first, end - first + kMaxLanes, colour_);
+  const int written = lent ? first : first + count;
+  const PointRows to = table_.extend(written, end - written + kMaxLanes, colour_);
   if (lent) {
     std::copy_n(lent->rows().points, count, to.points);
     std::copy_n(lent->rows().keys, count, to.keys);

@@ -9,7 +9,6 @@
 namespace edgefold {
 namespace {
 
-constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
 constexpr int kRowMargin = 16;  // as much as the largest reduction
 
 template <class T>

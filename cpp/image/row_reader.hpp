@@ -8,6 +8,8 @@
 
 namespace edgefold {
 
+inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
+
 // The part of the whole image, reduced by `scale`, that a tile covers. Pixel i of the reduced
 // image is centred at scale * i + (scale - 1) / 2 in the full one.
 struct Octave {

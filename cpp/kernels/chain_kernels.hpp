@@ -19,9 +19,9 @@ struct Point {
   std::int16_t direction_slope, shift_slope;  // per unit of curvature; the first is odd if steep
 };
 
-// All that linking and selection read of a point, in one word. These are its parts' lowest bits.
+// All that linking and selection read of a point, in one word. Lowest is its heading: the
+// direction, to the nearest 32nd of a turn. These are the other parts' lowest bits.
 namespace key {
-inline constexpr int kHeading = 0;  // the direction, to the nearest 32nd of a turn
 inline constexpr int kSteep = 5;
 inline constexpr int kColumn = 6;  // in its block, plus kOffset
 inline constexpr int kRow = 16;
@@ -39,8 +39,8 @@ struct PointMap {
 
   const std::int32_t* entries;
   int stride;
-  const Point* points =
-      nullptr;  // if set, linking fetches them from memory for the steps that follow
+  // If set, linking fetches them from memory for the steps that follow.
+  const Point* points = nullptr;
 };
 
 // Where points go in a map.
@@ -78,8 +78,8 @@ inline constexpr std::int32_t kIndex = (1 << key::kStrength) - 1;
 
 // How a block's chains are to be walked.
 struct Nodes {
-  std::int32_t*
-      nodes;  // each point's key, which becomes the next point, its own strength and path::kLast
+  // Each point's key, which becomes the next point, its own strength and path::kLast.
+  std::int32_t* nodes;
   std::uint8_t* seen;   // 0 for each point that has two neighbours; else 1
   std::int32_t* heads;  // the first points of chains with two or more
 };

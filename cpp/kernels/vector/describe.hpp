@@ -20,14 +20,6 @@ EDGEFOLD_INLINE Floats log_ratio(Floats high, Floats low) {
   return z * (2.0f + square * (2.0f / 3 + square * (0.392f + square * 0.395f)));
 }
 
-// Good to 1e-5 from -1 to 1 (Abramowitz and Stegun, 4.4.47).
-EDGEFOLD_INLINE Floats small_atan(Floats tangent) {
-  const Floats square = tangent * tangent;
-  return tangent * (0.999866f +
-                    square * (-0.3302995f +
-                              square * (0.180141f + square * (-0.085133f + square * 0.0208351f))));
-}
-
 // The 3 x 3 neighbourhood of a vector of pixels.
 struct Around {
   Floats values[3][4];

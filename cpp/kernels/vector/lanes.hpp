@@ -164,6 +164,14 @@ EDGEFOLD_INLINE Floats small_cos(Floats angle) {
          square * (-0.5f + square * (1.0f / 24 + square * (-1.0f / 720 + square / 41000.0f)));
 }
 
+// Good to 1e-5 from -1 to 1 (Abramowitz and Stegun, 4.4.47).
+EDGEFOLD_INLINE Floats small_atan(Floats tangent) {
+  const Floats square = tangent * tangent;
+  return tangent * (0.999866f +
+                    square * (-0.3302995f +
+                              square * (0.180141f + square * (-0.085133f + square * 0.0208351f))));
+}
+
 // Into half a turn either side of 0.
 EDGEFOLD_INLINE Floats least_turn(Floats angle) {
   return angle - 2 * kPi * nearbyint(angle * (1 / (2 * kPi)));

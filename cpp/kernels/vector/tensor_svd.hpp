@@ -42,12 +42,10 @@ EDGEFOLD_INLINE Floats dominance_of(Floats coherence) {
   return coherence / (1.0f + sqrt((1.0f - coherence) * (1.0f + coherence)));
 }
 
-// atan2(y, x) / 2 in (-pi / 2, pi / 2], to 6e-6 rad: Abramowitz and Stegun 4.4.47.
+// atan2(y, x) / 2 in (-pi / 2, pi / 2], to 6e-6 rad.
 EDGEFOLD_INLINE Floats half_angle(Vector doubled) {
   const Floats x = abs(doubled.x), y = abs(doubled.y);
-  const Floats t = min(x, y) / (max(x, y) + kTiny), u = t * t;
-  Floats angle =
-      t * (0.4999330f + u * (-0.1651498f + u * (0.0900705f + u * (-0.0425665f + u * 0.0104176f))));
+  Floats angle = 0.5f * small_atan(min(x, y) / (max(x, y) + kTiny));
   angle = select(y > x, kPi / 4 - angle, angle);
   angle = select(doubled.x < 0.0f, 1.5707962f - angle, angle);  // the last float below pi / 2
   return select(doubled.y < 0.0f, -angle, angle);
