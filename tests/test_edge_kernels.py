@@ -141,6 +141,25 @@ def test_patches_too_large_for_their_unit(isa, rng):
         np.testing.assert_allclose(stages.projected[name], [e[name] for e in expected], 0.01, 1e-3)
 
 
+@pytest.mark.parametrize("origin", [(0, 0), (3, 1), ACROSS_FOUR_BLOCKS, (126, 251)])
+def test_integer_blocks_give_the_bits_of_float_ones(isa, rng, origin):
+    for shape in [(9, 11), (17, 40), (50, 61), (135, 29), (31, 277), (300, 560)]:
+        image = gaussian_filter(rng.normal(size=shape), 1.5)
+        image = (
+            (127 + 140 * np.tanh(4 * image) + rng.normal(size=shape)).clip(0, 255).astype(np.uint8)
+        )
+        integers, floats = run(image, 0, origin), run(image.astype(np.float32), 0, origin)
+        assert all(block["integers"] for block in integers.raw.blocks)
+        assert not any(block["integers"] for block in floats.raw.blocks)
+        np.testing.assert_array_equal(integers.smooth, floats.smooth)
+        np.testing.assert_array_equal(integers.raw.reduced, floats.raw.reduced)
+        for name in ("strength", "dot0", "dot3", "leftover", "inflation"):
+            np.testing.assert_array_equal(integers.projected[name], floats.projected[name])
+        assert len(integers.settled["x"]) > 0
+        for name, column in floats.raw.finished.items():
+            np.testing.assert_array_equal(integers.raw.finished[name], column)
+
+
 def test_read_charts(stages):
     expected = [fits.read_charts(c) for c in records(stages.projected) if c.chosen]
     assert_alike(stages.charted, expected, 3e-3)

@@ -18,12 +18,20 @@ py::list planes_of(const float* first, const Block& block) {
   return planes;
 }
 
+py::list pixels_of(const Block& block) {
+  const IntegerPlane& plane = block.integers;
+  for (int i = 0; plane.values && i < block.rows * Block::kStride; ++i)
+    block.pixels[i] = (plane.values[i] - plane.zero) * plane.step;
+  return planes_of(block.pixels, block);
+}
+
 py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepManifold& manifold,
                      float noise, float contrast, double srgb_white) {
   using namespace py::literals;
   Thresholds thresholds{noise, noise, 0, 0, contrast, contrast};
   thresholds.codes = static_cast<float>(srgb_white * statistics.gain);
   const int channels = tile.pixels.colours();
+  if (channels == 1 && srgb_white == 0) thresholds.whole_step = whole_step(statistics);
   const Octave fine(tile, 1), coarse(tile, tuning::kSoftReduction);
   BlockPlanes planes;
   BlockFitter fitter;
@@ -34,7 +42,7 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
 
   py::list blocks;
   for (int number = 0; number < store.grid().size(); ++number) {
-    const Block block = planes.for_area(store.grid()[number], fine, channels);
+    Block block = planes.for_area(store.grid()[number], fine, channels);
     read_block(tile, statistics, 1, {true, srgb_white}, block);
     coarse_image.reduce(block);
     py::list batches;
@@ -48,10 +56,11 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
           return fitter.fit(block, manifold.table(), thresholds, to, first);
         },
         nullptr);
-    blocks.append(
-        py::dict("top"_a = block.y, "left"_a = block.x, "pixels"_a = planes_of(block.pixels, block),
-                 "smooth"_a = planes_of(block.smooth, block), "batches"_a = batches,
-                 "first"_a = store.span(number).first, "count"_a = store.span(number).count));
+    blocks.append(py::dict("top"_a = block.y, "left"_a = block.x, "pixels"_a = pixels_of(block),
+                           "integers"_a = block.integers.values != nullptr,
+                           "smooth"_a = planes_of(block.smooth, block), "batches"_a = batches,
+                           "first"_a = store.span(number).first,
+                           "count"_a = store.span(number).count));
   }
   py::list reduced;
   if (const BlockGrid grid(area_of(coarse), channels > 1); grid.size() > 0) {

@@ -47,7 +47,7 @@ class BlockPlanes {
 
 // Fills a block's pixels, halo and all, from the tile reduced by `scale`.
 void read_block(const Tile& tile, const Statistics& statistics, int scale, Rendering rendering,
-                const Block& block);
+                Block& block);
 
 // The octave for soft edges. It is reduced from the fine one's blocks while they are in the cache.
 class CoarseImage {

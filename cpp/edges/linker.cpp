@@ -13,10 +13,8 @@ constexpr int kStride = Block::kColumns + 16, kMapSize = (Block::kRows + 2 * kMa
 
 // Noise can split one edge's peak in two, and the fits then meet: of two points that share a pixel,
 // or face the same way side by side on a scan line, the better one stays.
-__attribute__((noinline)) bool beats_rivals(std::int32_t* at, std::int32_t entry,
-                                            const Point* points) {
+bool beats_rivals(std::int32_t* at, int step, std::int32_t entry, const Point* points) {
   using key::kTurn;
-  const int step = entry >> key::kSteep & 1 ? kStride : 1;
   const auto doubt = [&](std::int32_t of) {
     return points[(of >> PointMap::kTagBits) - 1].position_std;
   };
@@ -30,15 +28,16 @@ __attribute__((noinline)) bool beats_rivals(std::int32_t* at, std::int32_t entry
   return true;
 }
 
-__attribute__((noinline)) void insert(const Placing placing, std::ptrdiff_t count,
-                                      const Point* points, std::int32_t* entries) {
-#pragma GCC unroll 4
-  for (std::ptrdiff_t i = 0; i < count; ++i) {
-    const std::int32_t entry = placing.entry[i];
-    std::int32_t* const at = entries + placing.pixel[i];
-    const std::ptrdiff_t step = placing.step[i];
-    if (__builtin_expect((at[-step] | at[0] | at[step]) == 0, 1) || beats_rivals(at, entry, points))
-      *at = entry;
+__attribute__((noinline)) void insert(const Placing placing, const Moves moves, const Point* points,
+                                      std::int32_t* entries) {
+#pragma GCC unroll 8
+  for (std::ptrdiff_t i = 0; i < moves.placed; ++i) entries[moves.still[i]] = placing.entry[i];
+  entries[0] = 0;
+  for (int k = 0; k < moves.count; ++k) {
+    const std::int32_t entry = placing.entry[moves.moved[k]];
+    std::int32_t* const at = entries + placing.pixel[moves.moved[k]];
+    const int step = entry >> key::kSteep & 1 ? kStride : 1;
+    if ((at[-step] | at[0] | at[step]) == 0 || beats_rivals(at, step, entry, points)) *at = entry;
   }
 }
 
@@ -73,12 +72,12 @@ void Linker::choose_neighbours(const PointStore& store, int block, Map& map, Lin
   const auto& table = kernels<ChainKernels>();
   int room = kMaxLanes;
   for_blocks_around(store.grid(), block, [&](int other) { room += store.span(other).count; });
-  std::int32_t* const pixel = map.placing.grow(3 * room, 0);
+  std::int32_t* const pixel = map.placing.grow(4 * room, 0);
   std::int32_t* const entry = pixel + room;
-  std::int32_t* const step = entry + room;
+  Moves moves{entry + room, entry + 2 * room};
 
   const Area own = store.grid()[block];
-  int placed = 0, own_place = 0;
+  int own_place = 0;
   for_blocks_around(store.grid(), block, [&](int other) {
     const Area area = store.grid()[other];
     const int top = own.top - area.top, left = own.left - area.left;
@@ -89,20 +88,19 @@ void Linker::choose_neighbours(const PointStore& store, int block, Map& map, Lin
                            (kMargin - top) * kStride + kMargin - left,
                            kStride};
     const auto [first, count] = near_rows(store.span(other), store.rows().keys, window);
-    if (other == block) own_place = placed;
-    placed += table.place(store.rows().keys + first, first, count, window,
-                          {pixel + placed, entry + placed, step + placed});
+    if (other == block) own_place = moves.placed;
+    table.place(store.rows().keys + first, first, count, window, {pixel, entry}, moves);
   });
 
   map.entries.resize(kMapSize);
   std::int32_t* const entries = map.entries.data();
-  insert({pixel, entry, step}, placed, store.rows().points, entries);
+  insert({pixel, entry}, moves, store.rows().points, entries);
   const auto [first, count] = store.span(block);
   table.link({entries, kStride, store.rows().points}, {pixel + own_place, entry + own_place}, first,
              count, {choices.next + first, choices.previous + first});
 
 #pragma GCC unroll 8
-  for (int i = 0; i < placed; ++i) entries[pixel[i]] = 0;
+  for (int i = 0, end = moves.placed; i < end; ++i) entries[pixel[i]] = 0;
 }
 
 void Linker::link(const PointStore& store, int threads, const std::function<void()>& meanwhile) {

@@ -12,17 +12,19 @@ void PointSearch::for_each_block(const Job& job, const Octave& octave, const Blo
   workers_.resize(std::max<std::size_t>(threads, workers_.size()));
   parallel_for(grid.size(), threads, [&](Index number, int thread) {
     Worker& worker = workers_[thread];
-    visit(static_cast<int>(number), worker.planes.for_area(grid[number], octave, channels), worker);
+    Block block = worker.planes.for_area(grid[number], octave, channels);
+    visit(static_cast<int>(number), block, worker);
   });
 }
 
 template <class Read>
 void PointSearch::find(const Job& job, const Octave& octave, const Area& area, Read read,
                        PointStore& points) {
-  const Thresholds thresholds = choose_thresholds(job.statistics, job.options, octave.scale);
   const bool colour = job.tile.pixels.colours() > 1;
+  const Thresholds thresholds =
+      choose_thresholds(job.statistics, job.options, octave.scale, colour);
   points.reset(area, colour);
-  for_each_block(job, octave, points.grid(), [&](int number, const Block& block, Worker& worker) {
+  for_each_block(job, octave, points.grid(), [&](int number, Block& block, Worker& worker) {
     read(block);
     const auto fit = [&](PointTable& to, int first) {
       return worker.fitter.fit(block, job.manifold.table(), thresholds, to, first);
@@ -33,7 +35,7 @@ void PointSearch::find(const Job& job, const Octave& octave, const Area& area, R
 }
 
 void PointSearch::find_fine(const Job& job, const Area& area, PointStore& points) {
-  const auto read = [&](const Block& block) {
+  const auto read = [&](Block& block) {
     read_block(job.tile, job.statistics, job.fine.scale, {true, job.options.srgb_white}, block);
     coarse_image_.reduce(block);
   };
@@ -41,12 +43,12 @@ void PointSearch::find_fine(const Job& job, const Area& area, PointStore& points
   find(job, job.fine, area, read, points);
   for (const Area& rest : parts_around(area, area_of(job.fine))) {
     for_each_block(job, job.fine, BlockGrid(rest, job.tile.pixels.colours() > 1),
-                   [&](int, const Block& block, Worker&) { read(block); });
+                   [&](int, Block& block, Worker&) { read(block); });
   }
 }
 
 void PointSearch::find_coarse(const Job& job, PointStore& points) {
-  const auto read = [&](const Block& block) { coarse_image_.read_block(block); };
+  const auto read = [&](Block& block) { coarse_image_.read_block(block); };
   find(job, job.coarse, area_of(job.coarse), read, points);
 }
 

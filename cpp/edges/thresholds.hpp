@@ -15,7 +15,12 @@ struct DetectOptions {
   int threads = 0;
 };
 
+// One stored unit, normalised, if the values look like 8-bit ones; else 0. It goes by the values
+// alone, so that their type changes no result.
+float whole_step(const Statistics& statistics);
+
 // For the octave reduced by `scale`, which is the options' own or the coarser one for soft edges.
-Thresholds choose_thresholds(const Statistics& statistics, const DetectOptions& options, int scale);
+Thresholds choose_thresholds(const Statistics& statistics, const DetectOptions& options, int scale,
+                             bool colour);
 
 }  // namespace edgefold

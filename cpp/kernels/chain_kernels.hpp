@@ -27,6 +27,7 @@ inline constexpr int kColumn = 6;  // in its block, plus kOffset
 inline constexpr int kRow = 16;
 
 inline constexpr int kStrength = 25;  // 0 if weak; else kStrong times the share of the thresholds
+inline constexpr int kMoved = 31;     // 1 if its pixel is no longer its peak's
 
 inline constexpr int kTurn = 1 << kSteep, kOffset = 2, kStrong = 7;
 }  // namespace key
@@ -47,7 +48,13 @@ struct PointMap {
 struct Placing {
   std::int32_t* pixel;
   std::int32_t* entry;
-  std::int32_t* step = nullptr;  // along the scan axis; only place() writes it
+};
+
+// Peaks keep apart, so only a point that has moved can have a rival.
+struct Moves {
+  std::int32_t* still;  // for each point, its pixel, or 0 if it has moved
+  std::int32_t* moved;  // the places of those that have
+  int placed = 0, count = 0;
 };
 
 // The part of a block that a map wants, in the block's pixels, and the map's index of its (0, 0).
@@ -127,9 +134,9 @@ struct EdgeColumns {
 // These read up to path::kPadding elements either side of a chain or a path. All but finish() write
 // up to a vector beyond what they count.
 struct ChainKernels {
-  // Takes a block's keys, whose points are numbered from `first`. Returns how many it places.
-  int (*place)(const std::int32_t* keys, int first, int count, const MapWindow& window,
-               Placing placing);
+  // Takes a block's keys, whose points are numbered from `first`. Adds those in the window to both.
+  void (*place)(const std::int32_t* keys, int first, int count, const MapWindow& window,
+                Placing placing, Moves& moves);
   // Each point's choice of neighbours, with the bright side on the left. Choices may be one-sided.
   // The points are numbered from `first`, and `choices` starts there.
   void (*link)(const PointMap& map, Placing placed, int first, int count, Links choices);

@@ -8,6 +8,16 @@
 
 namespace edgefold {
 
+// A block's pixels as stored, if they are 8-bit grey. It then has no `pixels`.
+struct IntegerPlane {
+  std::uint16_t* values = nullptr;  // `zero` where missing
+  int zero = 0;                     // the floats are (value - zero) * step
+  float step = 0;
+  int top = 0, bottom = 0, left = 0,
+      right = 0;           // what is present; the second of each is just outside
+  bool at_border = false;  // if not, that is the block and all its halo
+};
+
 // A rectangle of an octave, as planes small enough for the L2 cache. NaN is missing, and that
 // includes all that lies outside the image, so borders and holes are one case.
 struct Block {
@@ -26,6 +36,7 @@ struct Block {
   int rows, columns;
   int channels;      // of `pixels` and `smooth`: 1, or the 3 opponent colours
   bool is_complete;  // if so, none of its own pixels is missing
+  IntegerPlane integers;
 };
 
 static_assert(2 * Block::kColumns <= 1 << (key::kRow - key::kColumn - 1) &&
@@ -96,21 +107,18 @@ enum Column {
 
 // One cell of the step manifold, for an 8 x 8 window with u to the right and v down.
 struct StepCell {
-  static constexpr int kSide = 8, kPixels = 64, kComponents = 4, kTerms = 32;
+  static constexpr int kSide = 8, kPixels = 64, kComponents = 4, kTerms = 32, kTermGroups = 4;
+  // Coordinates stop at the first, and in products at the second. Terms are shorts, at this scale.
+  static constexpr float kFarthest = 4, kRim = 1.1f, kTermScale = 8191;
   enum Output { kPosition, kAngle, kWidth, kCurvature, kGain, kFloor, kPositionNoise, kOutputs };
   enum Constant { kPositionSlope = kComponents, kAngleSlope, kCurvatureNoise, kConstants = 16 };
 
-  // The centre, then the components: orthonormal, with zero mean. The second set is transposed.
-  // Weights are in units of 2^-15, and pixel i's is number place_of(i). The lower half has its rows
-  // from the bottom up, so that exchanging the halves turns a patch upside down. Within a half, the
-  // order is that of to_shorts.
-  using Filters = std::int16_t[1 + kComponents][kPixels];
-  static constexpr int place_of(int i) {
-    i ^= i < kPixels / 2 ? 0 : 24;
-    return (i & 35) | (i & 12) << 1 | (i & 16) >> 2;
-  }
-  Filters filters[2];
-  float chart[kOutputs][kTerms];
+  // The centre, then the components: orthonormal, with a sum of exactly zero. The second set is
+  // transposed. Weights are in units of 2^-15. Each half of the window has its rows from the
+  // outside in, so that exchanging the halves turns the filters upside down.
+  using Half = std::int16_t[1 + kComponents][kPixels / 2];
+  Half filters[2][2];
+  std::int16_t chart[kTermGroups][kOutputs + 1][kTerms / kTermGroups];
   float constants[kConstants];  // the first scale each coordinate to 1 at the cell's rim
 };
 
@@ -121,6 +129,7 @@ struct StepTable {
   const std::uint8_t* lookup;  // the cell for each bin of the four parameters, row-major
   int bins[kAxes];
   float lowest[kAxes], bins_per_unit[kAxes];
+  float chart_units[StepCell::kOutputs];  // of a chart's sums
 };
 
 // In normalised stored values. Where the planes hold light instead, kMix converts.
@@ -128,8 +137,9 @@ struct Thresholds {
   float noise, chroma_noise;                 // the least in the first plane; that in the others
   float variance_intercept, variance_slope;  // see Statistics
   float weak_contrast, strong_contrast;
-  float whiteness = 1;         // the share of the noise that a fit may leave over
-  float least_width = 0;       // of a strong point; a quarter more if no model fits it
+  float whiteness = 1;    // the share of the noise that a fit may leave over
+  float whole_step = 0;   // if set, values are whole numbers of it, and patches need no finer unit
+  float least_width = 0;  // of a strong point; a quarter more if no model fits it
   float codes = 0, black = 0;  // for sRGB, the span of the codes and the value of the first; else 0
 };
 
@@ -142,9 +152,10 @@ struct PointRows {
 };
 
 struct PeakKernels {
-  // Writes `rows` by `columns` pixels of the next coarser octave, from the corner of the first one
-  // in a block's plane.
-  void (*reduce)(const float* corner, int rows, int columns, float* to, std::ptrdiff_t stride);
+  // Writes `rows` by `columns` pixels of the next coarser octave. `corner` is where the first one
+  // begins in the block's planes. Missing integers count as 0.
+  void (*reduce)(const Block& block, int corner, int rows, int columns, float* to,
+                 std::ptrdiff_t stride);
   // Fills `smooth` from `pixels`, and sets `is_complete`.
   void (*smooth)(Block& block);
   // Finds the peaks from `row` on, which it advances, until it has a batch. Returns how many. Rows

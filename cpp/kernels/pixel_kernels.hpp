@@ -37,6 +37,9 @@ struct PixelKernels {
   Convert<float> from_float32;
   Convert<double> from_float64;
 
+  void (*widen_bytes)(const StoredRows<std::uint8_t>& from, std::uint16_t* to,
+                      std::ptrdiff_t stride);
+
   // Rec. 601 luma of pixels with 3 or 4 interleaved channels. Grey stays exactly as it is.
   void (*luma)(const float* from, std::ptrdiff_t count, int channels, float* to);
 

@@ -12,8 +12,8 @@ def link(points):
         return abs(wrap(points[i].heading - points[j].heading, 32))
 
     occupant = {}
-    for i, p in enumerate(points):
-        for k in (0, -1, 1):
+    for i, p in sorted(enumerate(points), key=lambda item: item[1].moved):
+        for k in (0, -1, 1) if p.moved else ():
             pixel = (p.column + k * (1 - p.steep), p.row + k * p.steep)
             j = occupant.get(pixel)
             if j is not None and (k == 0 or (points[j].steep == p.steep and turn(i, j) <= 4)):

@@ -43,9 +43,8 @@ def project(planes, c):
     cell = TABLE.lookup[tuple(np.clip(bins * shape, 0, shape - 1).astype(int))]
 
     present = np.isfinite(patch)
-    steps = (patch - c.level) / c.unit
-    if abs(steps).max() < 5000:  # otherwise the unit is too small to matter
-        patch = c.unit * np.round(steps)
+    if np.nanmax(abs(patch - c.level)) < 5000 * c.unit:  # otherwise the unit is too small to matter
+        patch = c.unit * np.round(patch / c.unit)
     basis = np.column_stack([np.ones(64), *TABLE.filters[cell]])[present]
     gram = basis.T @ basis + np.diag([0, 0, 1, 1, 1, 1]) * 1e-4 * (not present.all())
     weights = np.linalg.solve(gram, basis.T @ patch[present])
@@ -193,6 +192,8 @@ def doubtful_luma(c, contrast):
 
 def settle(planes, c, least):
     trust = c.trust * (1 - c.pair_trust)
+    if trust == 0:
+        c.shift_std = c.curvature_std = c.shift_slope = c.angle_slope = 0
     peak_std = max(c.residual, c.noise) * (0.5 + 0.45 * c.peak_width**2) / c.peak_contrast
     peak_std = max(peak_std, 0.3 if c.inflation > 1 else 0.02)
     peak_std += c.pair_trust * (c.pair_std - peak_std)
@@ -219,6 +220,7 @@ def settle(planes, c, least):
         x=c.column + shift * (1 - c.steep),
         y=c.row + shift * c.steep,
         steep=c.steep,
+        moved=whole != 0,
         strength=round(7 * strength) * (strength >= 1),
         heading=round(direction * 16 / np.pi) % 32,
         direction=direction,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/edge_kernels.hpp"
-#include "kernels/vector/sideways.hpp"
+#include "kernels/vector/shorts.hpp"
 
 namespace edgefold {
 namespace {
@@ -12,50 +12,84 @@ EDGEFOLD_INLINE void load_constants(const StepCell* cells, Ints cell, Floats* co
   gather_four<2>(cells->constants, at.of, constants);
 }
 
-// Terms are in the order of manifold/chart.hpp. A cubic extrapolates badly, so beyond the cell's
-// rim only the linear terms go on.
-EDGEFOLD_INLINE void evaluate_charts(const StepCell* cells, const std::int32_t* cell,
-                                     const Floats* coordinates, Floats* outputs) {
-  constexpr int n = StepCell::kComponents;
-  Floats terms[StepCell::kTerms], held[n];
-  terms[0] = 1;
-  for (int j = 0; j < n; ++j) {
-    terms[1 + j] = coordinates[j];
-    held[j] = clamp(coordinates[j], -1.1f, 1.1f);
-  }
-  int next = 1 + n;
-#pragma GCC unroll 4
-  for (int j = 0; j < n; ++j) {
-#pragma GCC unroll 4
-    for (int k = 0; k <= j; ++k) terms[next++] = held[k] * held[j];
-  }
-#pragma GCC unroll 4
-  for (int j = 0; j < n; ++j) {
-#pragma GCC unroll 10
-    for (int k = 0; k < (j + 1) * (j + 2) / 2; ++k) {
-      if (next < StepCell::kTerms) terms[next++] = terms[1 + n + k] * held[j];
-    }
-  }
-  for (int first = 0; first < StepCell::kTerms; first += kLanes) transpose(terms + first);
+// The terms of a vector of patches as shorts: eight of one patch in each quad.
+struct Terms {
+  Floats groups[StepCell::kTermGroups][4];
 
-  Floats sums[StepCell::kOutputs][kQuads];
-#pragma GCC unroll 1
-  for (int quad = 0; quad < kQuads; ++quad) {
-#pragma GCC unroll 7
-    for (int output = 0; output < StepCell::kOutputs; ++output) {
-      const auto of = [&](int lane) EDGEFOLD_IN_PLACE {
-        const float* const chart = cells[cell[lane]].chart[output];
-        Floats sum = terms[lane] * load(chart);
-        for (int k = kLanes; k < StepCell::kTerms; k += kLanes)
-          sum += terms[k + lane] * load(chart + k);
-        return sum;
-      };
-      sums[output][quad] =
-          sums_within_quads(of(4 * quad), of(4 * quad + 1), of(4 * quad + 2), of(4 * quad + 3));
+  // They are in the order of manifold/chart.hpp. A cubic extrapolates badly, so beyond the cell's
+  // rim only the linear terms go on.
+  EDGEFOLD_INLINE void set(const Floats* coordinates) {
+    constexpr int n = StepCell::kComponents;
+    Floats held[n], squares[n * (n + 1) / 2], last;
+    int count = 0;
+    const auto add = [&](Floats a, Floats b) EDGEFOLD_IN_PLACE {
+      // Adding this leaves the rounded product in the last bits.
+      const Floats term = fma(a, b, Floats(0x1.8p23f));
+      if (count % 2 && count < StepCell::kTerms) {
+        Floats* const group = groups[count / 8];
+        group[count / 2 % 4] = as_floats((as_ints(last) & 0xffff) | as_ints(term) << 16);
+        if (count % 8 == 7) transpose_within_quads(group);
+      }
+      last = term, ++count;
+    };
+    add(1, StepCell::kTermScale);
+#pragma GCC unroll 4
+    for (int j = 0; j < n; ++j) {
+      add(coordinates[j], StepCell::kTermScale);
+      held[j] = clamp(coordinates[j], -StepCell::kRim, StepCell::kRim);
+    }
+#pragma GCC unroll 4
+    for (int j = 0; j < n; ++j) {
+#pragma GCC unroll 4
+      for (int k = 0; k <= j; ++k) {
+        squares[j * (j + 1) / 2 + k] = held[k] * (held[j] * StepCell::kTermScale);
+        add(held[k], held[j] * StepCell::kTermScale);
+      }
+    }
+#pragma GCC unroll 4
+    for (int j = 0; j < n; ++j) {
+#pragma GCC unroll 10
+      for (int k = 0; k < (j + 1) * (j + 2) / 2; ++k) add(squares[k], held[j]);
     }
   }
-  for (int output = 0; output < StepCell::kOutputs; ++output)
-    outputs[output] = sums_of_quads(sums[output]);
+
+  EDGEFOLD_INLINE Ints of(int lane, int group) const {
+    return as_ints(
+        repeat_quad(reinterpret_cast<const float*>(&groups[group][lane % 4]) + lane / 4 * 4));
+  }
+};
+
+// A vector of a chart has a quad for each of several outputs, so that sums need few shuffles.
+EDGEFOLD_INLINE void evaluate_charts(const StepTable& table, const std::int32_t* cell,
+                                     const Terms& terms, Floats* outputs) {
+  constexpr int kVectors = (StepCell::kOutputs + kQuads - 1) / kQuads;
+  Floats sums[kVectors][kQuads];
+#pragma GCC unroll 1
+  for (unsigned quad = 0; quad < kQuads; ++quad) {
+    Ints own[kVectors][4];
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i) {
+      const auto& chart = table.cells[cell[4 * quad + i]].chart;
+#pragma GCC unroll 4
+      for (int group = 0; group < StepCell::kTermGroups; ++group) {
+        const Ints some = terms.of(4 * quad + i, group);
+#pragma GCC unroll 7
+        for (int k = 0; k < kVectors; ++k) {
+          const Ints product =
+              multiply_pairs(some, *reinterpret_cast<const Ints*>(chart[group][k * kQuads]));
+          own[k][i] = group ? own[k][i] + product : product;
+        }
+      }
+    }
+#pragma GCC unroll 7
+    for (int k = 0; k < kVectors; ++k)
+      sums[k][quad] = to_floats(sums_within_quads(own[k][0], own[k][1], own[k][2], own[k][3]));
+  }
+#pragma GCC unroll 7
+  for (int output = 0; output < StepCell::kOutputs; ++output) {
+    if (output % kQuads == 0) transpose_quads(sums[output / kQuads], 1);
+    outputs[output] = sums[output / kQuads][output % kQuads] * table.chart_units[output];
+  }
 }
 
 }  // namespace

@@ -275,7 +275,9 @@ EDGEFOLD_INLINE int judge_by_flanks(const Thresholds& thresholds, Columns at, in
   pack(to[kSign], sign);
   const Floats white = noise * thresholds.whiteness;
   pack(to[kNoise], white);
-  pack(to[kUnit], clamp(kUnitOfNoise * white, kFinestUnit * contrast, kCoarsestUnit * contrast));
+  pack(to[kUnit], thresholds.whole_step > 0 ? thresholds.whole_step
+                                            : clamp(kUnitOfNoise * white, kFinestUnit * contrast,
+                                                    kCoarsestUnit * contrast));
   pack(to[kShift], shift);
   pack(to[kAngle], angle);
   pack(to[kWidth], at_most(width, 2.2f));  // a wider reading is usually noise; a refit can follow

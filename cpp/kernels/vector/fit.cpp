@@ -1,8 +1,8 @@
 // From a candidate's estimate to its cell, and from the cell's chart back to the image.
 #include "kernels/edge_tuning.hpp"
+#include "kernels/vector/careful_projection.hpp"
 #include "kernels/vector/charts.hpp"
 #include "kernels/vector/neighbours.hpp"
-#include "kernels/vector/projection.hpp"
 #include "kernels/vector/settle.hpp"
 #include "kernels/vector/subsets.hpp"
 
@@ -53,16 +53,23 @@ EDGEFOLD_INLINE void locate(const StepTable& table, Columns at) {
   const Floats middle =
       select(load(at[kSteep]) > 0.0f, centre * kStride + 0.5f, centre + 0.5f * kStride);
   store(at.ints(kCorner), load(at.ints(kPixel)) + to_ints(middle - 3.5f * (kStride + 1)));
-  store(at.ints(kUpsideDown), select(angle < 0.0f, Ints(sizeof(Shorts) / 2), Ints(0)));
+}
+
+EDGEFOLD_INLINE void find_filters(const StepTable& table, Columns at) {
+  const Ints cell = gather(table.lookup, at.ints(kCell)) & 255;
+  store(at.ints(kCell), cell);
+  constexpr int kHalf = sizeof(StepCell::Half);
+  const Ints filters = cell * static_cast<int>(sizeof(StepCell)) +
+                       select(load(at[kSteep]) > 0.0f, Ints(2 * kHalf), Ints(0));
+  const Mask upside_down = load(at[kAngle]) < 0.0f;
+  store(at.ints(kUpperFilters), select(upside_down, filters + kHalf, filters));
+  store(at.ints(kLowerFilters), select(upside_down, filters, filters + kHalf));
 }
 
 template <int kChannels>
-EDGEFOLD_INLINE void prepare_patches(Columns at) {
-  const Ints transposed = select(load(at[kSteep]) > 0.0f, Ints(sizeof(StepCell::Filters)), Ints(0));
-  store(at.ints(kFilterOffset),
-        load(at.ints(kCell)) * static_cast<int>(sizeof(StepCell)) + transposed);
+EDGEFOLD_INLINE void scale_patches(Columns at) {
   const Floats inverse = 1.0f / load(at[kUnit]);
-  store(at[kOffset], -load(at[kLevel]) * inverse);
+  store(at[kOffset], nearbyint(-load(at[kLevel]) * inverse));
   for (int k = 0; k < kChannels; ++k) store(at[kFactor + k], load(at[kMix + k]) * inverse);
 }
 
@@ -78,10 +85,7 @@ EDGEFOLD_INLINE void triage(Columns at) {
   const Floats most = kHopelessMisfit * leniency * contrast;
   store(at[kChosen], choose(beyond_noise(variance, noise) < most * abs(most), 1, 0));
   store(at[kResidual], sqrt(variance));
-  for (const Column column :
-       {kContrast, kTrust, kShiftStd, kCurvatureStd, kShiftSlope, kAngleSlope}) {
-    store(at[column], Floats(0));
-  }
+  store(at[kContrast], Floats(0)), store(at[kTrust], Floats(0));
 }
 
 // The chart gives the edge where it passes the window's centre. This follows its circle to the
@@ -110,18 +114,21 @@ void project_in(const Block& block, const StepTable& shared_table, Columns candi
   const float* const pixels = block.pixels;
   pad<span(kPixel, kCurvature)>(candidates, count);
   for (int i = 0; i < count; i += kLanes) locate(table, candidates.from(i));
-  for (std::int32_t *cell = candidates.ints(kCell), *end = cell + count; cell < end;
-       cell += kLanes) {
-#pragma GCC unroll 16
-    for (int lane = 0; lane < kLanes; ++lane) cell[lane] = table.lookup[cell[lane]];
+  for (int i = 0; i < count; i += kLanes) {
+    find_filters(table, candidates.from(i));
+    if (!block.integers.values) scale_patches<kChannels>(candidates.from(i));
   }
-  for (int i = 0; i < count; i += kLanes) prepare_patches<kChannels>(candidates.from(i));
   CarefulProjection careful;
   for (int i = 0; i < count; i += kLanes) {
-    for (unsigned failed = project_vector<kChannels>(pixels, table.cells, candidates.from(i));
-         failed; failed &= failed - 1) {
-      if (const int lane = i + __builtin_ctz(failed); lane < count)
-        careful.add<kChannels>(pixels, table.cells, candidates.from(lane));
+    const Columns at = candidates.from(i);
+    unsigned failed = block.integers.values ? project_integers(block, table.cells, at)
+                                            : project_floats<kChannels>(pixels, table.cells, at);
+    if (failed) scale_patches<kChannels>(at);
+    for (; failed; failed &= failed - 1) {
+      const int lane = __builtin_ctz(failed);
+      if (i + lane >= count) break;
+      block.integers.values ? careful.add_integers(block.integers, table.cells, at.from(lane))
+                            : careful.add_floats<kChannels>(pixels, table.cells, at.from(lane));
     }
   }
   careful.flush();
@@ -135,6 +142,7 @@ void project(const Block& block, const StepTable& table, Columns candidates, int
 struct Reading {
   Floats constants[8], chart[StepCell::kOutputs];
   Floats reach;  // how far the patch lies from its cell's centre; 1 at the rim
+  Terms terms;
 };
 
 EDGEFOLD_INLINE void read_cell(const StepTable& table, Columns at, Reading& reading) {
@@ -146,14 +154,15 @@ EDGEFOLD_INLINE void read_cell(const StepTable& table, Columns at, Reading& read
   Floats coordinates[StepCell::kComponents];
   reading.reach = 0;
   for (int k = 0; k < StepCell::kComponents; ++k) {
-    coordinates[k] = clamp(load(at[kStrength + 1 + k]) * inverse * reading.constants[k], -4, 4);
+    coordinates[k] = clamp(load(at[kStrength + 1 + k]) * inverse * reading.constants[k],
+                           -StepCell::kFarthest, StepCell::kFarthest);
     reading.reach = max(reading.reach, abs(coordinates[k]));
   }
-  evaluate_charts(table.cells, cell, coordinates, reading.chart);
+  reading.terms.set(coordinates);
 }
 
 EDGEFOLD_INLINE void complete_fit(const Reading& reading, float caution, Columns at) {
-  const auto& [constants, chart, reach] = reading;
+  const auto& [constants, chart, reach, terms] = reading;
   const Floats unit = load(at[kUnit]), strength = unit * abs(load(at[kStrength])),
                inflation = load(at[kInflation]), noise = load(at[kNoise]);
   const Floats contrast = strength * at_least(chart[StepCell::kGain], 0.2f),
@@ -206,6 +215,9 @@ void read_charts(const StepTable& table, float caution, Columns candidates, int 
     Reading readings[kChunk / kLanes];
     for (int i = 0; i < end; i += kLanes)
       read_cell(table, candidates.from(i), readings[i / kLanes]);
+    for (int i = 0; i < end; i += kLanes)
+      evaluate_charts(table, candidates.ints(kCell) + i, readings[i / kLanes].terms,
+                      readings[i / kLanes].chart);
     for (int i = 0; i < end; i += kLanes)
       complete_fit(readings[i / kLanes], caution, candidates.from(i));
   }

@@ -148,6 +148,10 @@ EDGEFOLD_INLINE Floats lane_numbers() {
   return load(numbers);
 }
 
+EDGEFOLD_INLINE Ints alternating(std::int32_t even, std::int32_t odd) {
+  return xsimd::select((to_ints(lane_numbers()) & 1) == 0, Ints(even), Ints(odd));
+}
+
 // The lanes that hold data when `left` elements remain.
 EDGEFOLD_INLINE Mask first_lanes(std::ptrdiff_t left) {
   return lane_numbers() < Floats(static_cast<float>(left));

@@ -14,35 +14,54 @@ using key::kTurn;
 EDGEFOLD_INLINE Ints indices_from(int first) { return to_ints(lane_numbers()) + first; }
 EDGEFOLD_INLINE Ints index_of(Ints entry) { return (entry >> PointMap::kTagBits) - 1; }
 
-int place(const std::int32_t* keys, int first, int count, const MapWindow& shared,
-          Placing placing) {
+// Lists the keys that lie in the window, and returns how many.
+EDGEFOLD_INLINE int list_inside(const std::int32_t* keys, int count, const MapWindow& window,
+                                std::int32_t* places) {
   // A key's row and column are checked together. Each has a spare bit on top, which a borrow sets.
-  const MapWindow window = shared;
   const auto as_key = [](int row, int column) {
     return (row + key::kOffset) * (1 << key::kRow) + (column + key::kOffset) * (1 << key::kColumn);
   };
-  constexpr int kPlace = node::kIndex & -(1 << key::kColumn),
-                kBorrows = 1 << (key::kRow - 1) | 1 << (key::kStrength - 1);
+  constexpr int kBorrows = 1 << (key::kRow - 1) | 1 << (key::kStrength - 1);
   const Ints low = as_key(window.top, window.left),
-             high = as_key(window.bottom - 1, window.right - 1);
+             high = as_key(window.bottom - 1, window.right - 1) + ((1 << key::kColumn) - 1);
+  int listed = 0;
+  Ints place = indices_from(0);
+#pragma GCC unroll 2
+  for (int i = 0; i < count; i += kLanes, place += kLanes) {
+    const Ints bits = load(keys + i);
+    const Packer pack(to_mask((((bits - low) | (high - bits)) & kBorrows) == 0));
+    pack(places + listed, place);
+    listed += pack.count();
+  }
+  while (listed > 0 && places[listed - 1] >= count) --listed;
+  store(places + listed, Ints(0));
+  return listed;
+}
+
+void place(const std::int32_t* keys, int first, int count, const MapWindow& shared, Placing placing,
+           Moves& result) {
+  const MapWindow window = shared;
+  Moves moves = result;
+  std::int32_t* const places = placing.entry + moves.placed;
+  const int inside = list_inside(keys, count, window, places);
   const Ints origin = window.origin - key::kOffset * (window.stride + 1),
              steps = 1 | window.stride << 16;
-  Ints entry = indices_from(first + 1) << PointMap::kTagBits;
-  int placed = 0;
-  for (int i = 0; i < count; i += kLanes, entry += kLanes << PointMap::kTagBits) {
-    const Ints bits = load(keys + i), place = bits & kPlace;
-    const Packer pack(to_mask(((((place - low) | (high - place)) & kBorrows) == 0) &
-                              (entry < (first + count + 1) << PointMap::kTagBits)));
-
-    const Ints halves =
-        (place & -(1 << key::kRow)) | (place & ((1 << key::kRow) - 1)) >> key::kColumn;
-    pack(placing.pixel + placed, multiply_pairs(halves, steps) + origin);
-    pack(placing.entry + placed, entry | (bits & ((1 << PointMap::kTagBits) - 1)));
-    pack(placing.step + placed,
-         xsimd::select((bits & 1 << key::kSteep) != 0, Ints(window.stride), Ints(1)));
-    placed += pack.count();
+  for (int i = 0; i < inside; i += kLanes) {
+    const Ints bits = inside == count ? load(keys + i) : gather(keys, places + i);
+    const Ints halves = (bits & (node::kIndex & -(1 << key::kRow))) |
+                        (bits & ((1 << key::kRow) - 1)) >> key::kColumn;
+    const Ints pixel = multiply_pairs(halves, steps) + origin;
+    const int at = moves.placed + i;
+    store(placing.pixel + at, pixel);
+    store(placing.entry + at, (load(places + i) + (first + 1)) << PointMap::kTagBits |
+                                  (bits & ((1 << PointMap::kTagBits) - 1)));
+    store(moves.still + at, pixel & ~(bits >> key::kMoved));
+    const Packer pack(first_lanes(inside - i) & to_mask(bits < 0));
+    pack(moves.moved + moves.count, indices_from(at));
+    moves.count += pack.count();
   }
-  return placed;
+  moves.placed += inside;
+  result = moves;
 }
 
 // The way forward is (sin, cos) of the direction. A diagonal is within 17 degrees of one.
@@ -205,8 +224,8 @@ int make_nodes(Links choices, int first, int count, Nodes to) {
     const Ints self = indices_from(i), next = if_mutual(choices.next, choices.previous, i);
     const Mask last = to_mask(next == self),
                head = to_mask(if_mutual(choices.previous, choices.next, i) == self);
-    store(to.nodes + i,
-          next | (load(to.nodes + i) & ~node::kIndex) | select(last, Ints(path::kLast), Ints(0)));
+    store(to.nodes + i, next | (load(to.nodes + i) & ~(node::kIndex | path::kLast)) |
+                            select(last, Ints(path::kLast), Ints(0)));
     store_bytes(to.seen + i, select(last | head, Ints(1), Ints(0)));
     const Packer pack(head & ~last);
     pack(to.heads + heads, self);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/edge_tuning.hpp"
-#include "kernels/vector/mix.hpp"
+#include "kernels/vector/sideways.hpp"
 #include "kernels/vector/subsets.hpp"
 
 namespace edgefold {
@@ -66,37 +66,70 @@ EDGEFOLD_INLINE Floats narrowness_of(Floats width, Floats secant) {
   return 0.5f / ((width * width + 1.0f) * secant * secant + 1.0f / 12);
 }
 
-EDGEFOLD_INLINE int take_crowded(Columns at, int first, int count, Columns to) {
-  store(at[kPairTrust], Floats(0));
-  store(at[kPairStd], Floats(0));
-  const Packer pack(first_lanes(count - first) & (load(at[kFlanked]) > load(at[kTrust])) &
-                    (abs(load(at[kCurvature])) < kPairCurvature));
-  pack(to.ints(pair::kPlace), to_ints(lane_numbers()) + first);
-  return pack.count();
+// Lists the candidates that are not steep, and then the others. Returns where each kind ends.
+EDGEFOLD_INLINE Two<int> list_crowded(Columns candidates, int count, Columns to) {
+  std::int32_t *const places = to.ints(pair::kPlace), *const steep_places = to.ints(pair::kScale);
+  int level = 0, steep = 0;
+  for (int i = 0; i < count; i += kLanes) {
+    const Columns at = candidates.from(i);
+    store(at[kPairTrust], Floats(0));
+    store(at[kPairStd], Floats(0));
+    const Mask crowded = first_lanes(count - i) & (load(at[kFlanked]) > load(at[kTrust])) &
+                         (abs(load(at[kCurvature])) < kPairCurvature),
+               is_steep = load(at[kSteep]) > 0.0f;
+    const Packer pack_level(crowded & ~is_steep), pack_steep(crowded & is_steep);
+    pack_level(places + level, to_ints(lane_numbers()) + i);
+    pack_steep(steep_places + steep, to_ints(lane_numbers()) + i);
+    level += pack_level.count(), steep += pack_steep.count();
+  }
+  for (int i = 0; i < steep; i += kLanes) store(places + level + i, load(steep_places + i));
+  if (level + steep > 0) store(places + level + steep, Ints(places[level + steep - 1]));
+  return {level, level + steep};
 }
 
 constexpr int kReach = Block::kSmoothHalo;
 
-template <int kChannels>
+template <int kChannels, bool kIsSteep>
 EDGEFOLD_APART void read_profile(const Block& block, Columns candidates, Columns at) {
-  const auto own = [&](int column) EDGEFOLD_IN_PLACE {
-    return gather(candidates[column], at.ints(pair::kPlace));
-  };
-  const Ints u = select(own(kSteep) > 0.0f, Ints(Block::kStride), Ints(1));
-  Ints pixel = as_ints(own(kPixel)) - u * kReach;
-  for (int k = 0; k <= 2 * kReach; ++k, pixel += u) store(at.ints(pair::kFit + k), pixel);
-  Mix<kChannels> mix;
-  for (int k = 0; k < kChannels; ++k) mix.weights[k] = own(kMix + k) * own(kSign);
-  const Floats secant = 1.0f / small_cos(own(kPeakAngle));
-  const Floats narrowness = narrowness_of(at_least(own(kPeakWidth), 0.6f), secant);
+  enum { kAt, kSide, kNormal, kSoftness, kStep, kWhite, kPeak, kWeights };
+  static constexpr int kWanted[] = {
+      kPixel,     kSign, kPeakAngle, kPeakWidth, kPeakContrast, candidate::kNoise,
+      kPeakShift, kMix,  kMix + 1,   kMix + 2};
+  Floats own[kWeights + kChannels];
+  gather_rows(candidates.data, at.ints(pair::kPlace), own,
+              [](int k) { return kWanted[k] * Columns::kStride; });
+  const Floats secant = 1.0f / small_cos(own[kNormal]);
+  const Floats narrowness = narrowness_of(at_least(own[kSoftness], 0.6f), secant);
   store(at[pair::kSecant], secant);
-  store(at[pair::kScale], own(kPeakContrast) * sqrt(narrowness * (1 / kPi)));
-  store(at[pair::kNoise], own(candidate::kNoise));
-  store(at[pair::kVariance], own(kPeakShift));
+  store(at[pair::kScale], own[kStep] * sqrt(narrowness * (1 / kPi)));
+  store(at[pair::kNoise], own[kWhite]);
+  store(at[pair::kVariance], own[kPeak]);
   store(at[pair::kPrecision], narrowness);
+
+  const Indices pixels(as_ints(own[kAt]));
 #pragma GCC unroll 1
-  for (int k = 0; k <= 2 * kReach; ++k)
-    store(at[pair::kFit + k], mix.smooth(block, at.ints(pair::kFit + k)));
+  for (int channel = 0; channel < kChannels; ++channel) {
+    const float* const plane = block.smooth + channel * Block::kPlane;
+    Floats values[kIsSteep ? 2 * kReach + 1 : 16];
+    if constexpr (kIsSteep) {
+      gather_rows(plane, pixels.of, values, [](int k) { return (k - kReach) * Block::kStride; });
+    } else {
+      gather_four<4>(plane - kReach, pixels.of, values);
+    }
+    const Floats weight = own[kWeights + channel] * own[kSide];
+#pragma GCC unroll 13
+    for (int k = 0; k <= 2 * kReach; ++k)
+      store(at[pair::kFit + k],
+            channel ? fma(weight, values[k], load(at[pair::kFit + k])) : weight * values[k]);
+  }
+}
+
+template <int kChannels>
+void read_profiles(const Block& block, Columns candidates, Two<int> ends, Columns pairs) {
+  for (int i = 0; i < ends.first; i += kLanes)
+    read_profile<kChannels, false>(block, candidates, pairs.from(i));
+  for (int i = ends.first; i < ends.second; i += kLanes)
+    read_profile<kChannels, true>(block, candidates, pairs.from(i));
 }
 
 // read_profile has left that in the first columns, and the peak in two of the last.
@@ -264,13 +297,9 @@ EDGEFOLD_INLINE void correct_peaks(Columns at, int left, Columns candidates) {
 }
 
 void separate(const Block& block, Columns candidates, int all, Columns pairs) {
-  int count = 0;
-  for (int i = 0; i < all; i += kLanes)
-    count += take_crowded(candidates.from(i), i, all, pairs.from(count));
-  pad<1ull << pair::kPlace>(pairs, count);
-  for (int i = 0; i < count; i += kLanes) {
-    (block.channels == 1 ? read_profile<1> : read_profile<3>)(block, candidates, pairs.from(i));
-  }
+  const Two<int> ends = list_crowded(candidates, all, pairs);
+  (block.channels == 1 ? read_profiles<1> : read_profiles<3>)(block, candidates, ends, pairs);
+  int count = ends.second;
   for (int i = 0; i < count; i += kLanes) start_pairs(pairs.from(i));
   for (int step = 0; step < kPairSteps; ++step) {
     constexpr int kAtOnce = 4 * kLanes;

@@ -36,9 +36,8 @@ EDGEFOLD_INLINE void from_reals(const T* __restrict from, std::ptrdiff_t count, 
 }
 
 // A block's rows are too short for the processor to see where the next will be.
-template <class T, void kConvertRow(const T*, std::ptrdiff_t, double, double, float*)>
-void convert(const StoredRows<T>& from, double offset, double gain, float* to,
-             std::ptrdiff_t stride) {
+template <class T, class Visit>
+EDGEFOLD_INLINE void for_each_row(const StoredRows<T> from, Visit visit) {
   constexpr int kAhead = 6, kLongestShortRow = 1200, kLine = 64 / sizeof(T);
   for (std::ptrdiff_t y = 0; y < from.rows; ++y) {
     const T* const row = from.first + y * from.stride;
@@ -47,8 +46,25 @@ void convert(const StoredRows<T>& from, double offset, double gain, float* to,
       for (; ahead < last; ahead += kLine) __builtin_prefetch(ahead);
       __builtin_prefetch(last);
     }
-    kConvertRow(row, from.count, offset, gain, to + y * stride);
+    visit(row, y);
   }
+}
+
+template <class T, void kConvertRow(const T*, std::ptrdiff_t, double, double, float*)>
+void convert(const StoredRows<T>& from, double offset, double gain, float* to,
+             std::ptrdiff_t stride) {
+  for_each_row(from, [&, count = from.count](const T* row, std::ptrdiff_t y) EDGEFOLD_IN_PLACE {
+    kConvertRow(row, count, offset, gain, to + y * stride);
+  });
+}
+
+void widen_bytes(const StoredRows<std::uint8_t>& from, std::uint16_t* plane,
+                 std::ptrdiff_t stride) {
+  for_each_row(from, [&, count = from.count](const std::uint8_t* __restrict row, std::ptrdiff_t y)
+                         EDGEFOLD_IN_PLACE {
+                           std::uint16_t* __restrict const to = plane + y * stride;
+                           for (std::ptrdiff_t i = 0; i < count; ++i) to[i] = row[i];
+                         });
 }
 
 template <int kChannels>
@@ -134,6 +150,7 @@ const PixelKernels& kernel_table<PixelKernels, kIsa>() {
                                       convert<std::uint16_t, from_integers>,
                                       convert<float, from_reals>,
                                       convert<double, from_reals>,
+                                      widen_bytes,
                                       luma,
                                       opponents,
                                       linearise,

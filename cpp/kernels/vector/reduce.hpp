@@ -24,7 +24,7 @@ EDGEFOLD_INLINE Floats half_tent(int first, Floats sum, Tap tap) {
   return sum;
 }
 
-void reduce(const float* corner, int rows, int columns, float* to, std::ptrdiff_t stride) {
+void reduce_floats(const float* corner, int rows, int columns, float* to, std::ptrdiff_t stride) {
   static_assert(kSoftReduction == 4, "a coarse pixel is a quad");
   // The sums down the columns, dealt by their place in a quad.
   alignas(64) float phases[Block::kRows / 4][4][Block::kColumns / 4 + kLanes];

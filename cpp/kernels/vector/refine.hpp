@@ -19,27 +19,26 @@ struct Change {
   EDGEFOLD_INLINE Floats length() const { return sqrt(x * x + y * y); }
 };
 
-// Goes along the chains both ways from a vector of entries, and stops at their ends.
-class Walk {
+// The places of a stretch of a path, and of a vector more either side, where each finds its
+// neighbours beside it.
+class Stretch {
  public:
-  EDGEFOLD_INLINE explicit Walk(const std::int32_t* entries)
-      : behind(load(entries)), ahead(behind), entries_(entries) {}
+  static constexpr int kVectors = 8, kSize = kVectors * kLanes, kRim = kLanes < 8 ? 8 : kLanes;
 
-  // Only for `lanes`, and never again for the rest.
-  EDGEFOLD_INLINE void step(Mask lanes) {
-    ++steps_;
-    const Ints before = load(entries_ - steps_);
-    backward_ &= lanes & to_mask(before >= 0);
-    behind = select(backward_, before, behind);
-    ahead = select(lanes & to_mask(ahead >= 0), load(entries_ + steps_), ahead);
+  EDGEFOLD_INLINE void put(int i, const Places& places) {
+    store(x_ + kRim + i, as_floats(places.x)), store(y_ + kRim + i, as_floats(places.y));
+    store(direction_ + kRim + i, places.direction), store(width_ + kRim + i, places.width);
+  }
+  // `read` takes a vector from a column, given where its place i is.
+  template <class Read>
+  EDGEFOLD_INLINE Places get(int i, Read read) const {
+    i += kRim;
+    return {as_ints(read(x_ + i)), as_ints(read(y_ + i)), read(direction_ + i), read(width_ + i)};
   }
 
-  Ints behind, ahead;
-
  private:
-  const std::int32_t* entries_;
-  int steps_ = 0;
-  Mask backward_{true};
+  using Column = float[kSize + 2 * kRim];
+  alignas(64) Column x_, y_, direction_, width_;
 };
 
 // The chain sees farther than the patch, round a corner for instance, so it counts only where the
@@ -51,18 +50,27 @@ EDGEFOLD_INLINE Mask is_gentle(const Points& own) {
   return abs(own.curvature) + 0.2f * allowed_change(own) < tuning::kGentleCurvature;
 }
 
-// The two points of the chain between which its turn is measured.
-EDGEFOLD_INLINE void choose_baseline(const std::int32_t* entries, Mask gentle, Indices* ends) {
-  Walk walk(entries);
+// Curvature from the chain's turn between a point behind and one ahead: exact on a circle. NaN if
+// the two coincide.
+EDGEFOLD_INLINE Floats turning(const Stretch& stretch, const std::int32_t* path, int i,
+                               Mask gentle) {
+  static_assert(tuning::kGentleTurningLinks <= Stretch::kRim);
+  // A chain's last entry is negative, and so is all that it is joined with.
+  Ints behind = -tuning::kGentleTurningLinks, ahead = tuning::kGentleTurningLinks, before = 0,
+       after = 0;
 #pragma GCC unroll 8
-  for (int k = 0; k < tuning::kGentleTurningLinks; ++k)
-    walk.step(k < tuning::kTurningLinks ? Mask(true) : gentle);
-  ends[0] = offsets_of(walk.behind), ends[1] = offsets_of(walk.ahead);
-}
-
-// Curvature from that turn: exact on a circle. NaN if the two coincide.
-EDGEFOLD_INLINE Floats turning(const Point* points, const Indices* ends) {
-  const Change change(Places::read(points, ends[0]), Places::read(points, ends[1]));
+  for (int k = 0; k < tuning::kGentleTurningLinks; ++k) {
+    if (k == tuning::kTurningLinks)
+      before = select(gentle, before, Ints(-1)), after = select(gentle, after, Ints(-1));
+    before |= load(path + i - 1 - k), after |= load(path + i + k);
+    behind -= before >> 31, ahead += after >> 31;
+  }
+  const Change change(
+      stretch.get(i,
+                  [&](const float* at) EDGEFOLD_IN_PLACE {
+                    return gather_near(at - Stretch::kRim, behind + Stretch::kRim);
+                  }),
+      stretch.get(i, [&](const float* at) EDGEFOLD_IN_PLACE { return gather_near(at, ahead); }));
   return 2.0f * small_sin(0.5f * change.direction) / change.length();
 }
 
@@ -77,12 +85,15 @@ EDGEFOLD_INLINE Floats follow_curvature(Floats curvature, Points& own) {
 
 // Adjacent windows share most of their pixels, but not the errors of their cells. Going half way to
 // what the two neighbours imply takes a tenth off the scatter. Returns the shift, likewise.
-EDGEFOLD_INLINE Floats average(const Point* points, const std::int32_t* entries,
+EDGEFOLD_INLINE Floats average(const Stretch& stretch, const std::int32_t* path, int i,
                                const Places& fitted, Mask gentle, Points& own) {
-  Walk walk(entries);
-  walk.step(Mask(true));
-  const Places before = Places::read(points, offsets_of(walk.behind));
-  const Change part(before, fitted), whole(before, Places::read(points, offsets_of(walk.ahead)));
+  const auto beside = [&](int way, Mask there) EDGEFOLD_IN_PLACE {
+    return stretch.get(i, [&](const float* at) EDGEFOLD_IN_PLACE {
+      return select(there, load(at + way), load(at));
+    });
+  };
+  const Places before = beside(-1, to_mask(load(path + i - 1) >= 0));
+  const Change part(before, fitted), whole(before, beside(1, to_mask(load(path + i) >= 0)));
   const Mask steep = to_mask(own.steep > 0);
   const Floats inverse = 1.0f / select(steep, whole.x, whole.y),
                share = select(steep, part.x, part.y) * inverse, length = whole.length();
@@ -97,12 +108,12 @@ EDGEFOLD_INLINE Floats average(const Point* points, const std::int32_t* entries,
   return halfway(gap);
 }
 
-EDGEFOLD_INLINE void refine(const Point* points, const std::int32_t* entries, Floats curvature,
-                            Points& own) {
+EDGEFOLD_INLINE void refine(const Stretch& stretch, const std::int32_t* path, int i,
+                            Floats curvature, Points& own) {
   const Mask gentle = is_gentle(own);
   const Places fitted = own.places;
   Floats shift = follow_curvature(curvature, own);
-  if (any(gentle)) shift += average(points, entries, fitted, gentle, own);
+  if (any(gentle)) shift += average(stretch, path, i, fitted, gentle, own);
   const Ints fixed = xsimd::nearbyint_as_int(shift * kPerPixel), down = fixed & -own.steep;
   own.places.x += fixed - down, own.places.y += down;
 }
@@ -155,25 +166,30 @@ EDGEFOLD_APART void write_exactly(const Points& own, Mask wanted, const Units& u
 
 void finish(const Point* points, const std::int32_t* path, int count, int spoken,
             const Units& shared, EdgeColumns shared_edges) {
-  constexpr int kVectors = 8, kStretch = kVectors * kLanes;
+  constexpr int kVectors = Stretch::kVectors, kStretch = Stretch::kSize;
   const Units units = shared;
   const EdgeColumns edges = shared_edges;
   for (std::ptrdiff_t written = 0; count > 0; count -= kStretch, path += kStretch) {
     const int vectors = count < kStretch ? (count + kLanes - 1) / kLanes : kVectors;
     Points own[kVectors];
-    Indices at[kVectors], ends[kVectors][2];
+    Indices at[kVectors];
     Floats curvature[kVectors];
+    Stretch stretch;
     for (int k = 0; k < vectors; ++k) at[k] = offsets_of(load(path + k * kLanes));
-    for (int k = 0; k < vectors; ++k) own[k] = Points::read(points, at[k]);
+    for (int rim = 0; rim < Stretch::kRim; rim += kLanes) {
+      for (const int i : {-kLanes - rim, vectors * kLanes + rim})
+        stretch.put(i, Places::read(points, offsets_of(load(path + i))));
+    }
+    for (int k = 0; k < vectors; ++k)
+      own[k] = Points::read(points, at[k]), stretch.put(k * kLanes, own[k].places);
     for (int k = 0; k < vectors; ++k) {
       if (kStretch + k * kLanes < count) prefetch_points(points, path + kStretch + k * kLanes);
-      choose_baseline(path + k * kLanes, is_gentle(own[k]), ends[k]);
+      curvature[k] = turning(stretch, path, k * kLanes, is_gentle(own[k]));
     }
     for (int k = 0; k < vectors; ++k) {
       prefetch_rows(edges, written + kStretch + k * kLanes);
-      curvature[k] = turning(points, ends[k]);
+      refine(stretch, path, k * kLanes, curvature[k], own[k]);
     }
-    for (int k = 0; k < vectors; ++k) refine(points, path + k * kLanes, curvature[k], own[k]);
     for (int k = 0; k < vectors; ++k) {
       const Mask wanted = to_mask((load(path + k * kLanes) & path::kSilent) == 0);
       const Packer pack(wanted);

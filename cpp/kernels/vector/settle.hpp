@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/edge_tuning.hpp"
+#include "kernels/vector/block_places.hpp"
 #include "kernels/vector/mix.hpp"
 #include "kernels/vector/point_format.hpp"
 
@@ -29,6 +30,10 @@ constexpr Column kDirection = kAngle, kMisfit = kResidual, kPositionStd = kShift
 
 EDGEFOLD_INLINE void blend_fit_and_peak(Columns at, const Thresholds& thresholds) {
   const Floats paired = load(at[kPairTrust]), trust = load(at[kTrust]) * (1.0f - paired);
+  // Without trust, some columns of the fit hold anything.
+  const auto fitted = [&](Column column) {
+    return select(trust > 0.0f, load(at[column]), Floats(0));
+  };
   const auto blend = [&](Column fit, Column peak) {
     return load(at[peak]) + trust * (load(at[fit]) - load(at[peak]));
   };
@@ -42,15 +47,15 @@ EDGEFOLD_INLINE void blend_fit_and_peak(Columns at, const Thresholds& thresholds
   peak_std =
       at_least(peak_std, choose(load(at[kInflation]) > 1.0f, kLopsidedPeakError, kPeakError));
   peak_std += paired * (load(at[kPairStd]) - peak_std);
-  store(at[kPositionStd], clamp(peak_std + trust * (load(at[kShiftStd]) - peak_std), 1e-3f, 1));
-  store(at[kCurvatureStd], load(at[kCurvatureStd]) + (1.0f - trust));
+  store(at[kPositionStd], clamp(peak_std + trust * (fitted(kShiftStd) - peak_std), 1e-3f, 1));
+  store(at[kCurvatureStd], fitted(kCurvatureStd) + (1.0f - trust));
 
   // Blur moves a curved edge's gradient peak toward its centre. In clutter, the curvature is too
   // unsure to undo that.
   const Floats undone = select(load(at[kContrast]) > 0.0f, 1.0f - trust, paired);
   const Floats drift = -0.5f * (width * width + 1.0f) / small_cos(angle);
-  store(at[kShiftSlope], sign * (trust * load(at[kShiftSlope]) + undone * drift));
-  store(at[kDirectionSlope], trust * select(steep, sign, -sign) * load(at[kAngleSlope]));
+  store(at[kShiftSlope], sign * (trust * fitted(kShiftSlope) + undone * drift));
+  store(at[kDirectionSlope], trust * select(steep, sign, -sign) * fitted(kAngleSlope));
 
   store(at[kShift], blend(kShift, kPeakShift));
   store(at[kDirection],
@@ -68,7 +73,7 @@ EDGEFOLD_INLINE void blend_fit_and_peak(Columns at, const Thresholds& thresholds
                Floats(0)));
 }
 
-EDGEFOLD_INLINE Ints key_of(Columns at, Floats row, Floats column) {
+EDGEFOLD_INLINE Ints key_of(Columns at, Floats row, Floats column, Mask moved) {
   const Floats strength = load(at[kStrongness]);
   const Floats steps = select(
       strength >= 1.0f, at_most(strength, kRunStrength) * Floats(key::kStrong) + 0.5f, Floats(0));
@@ -77,7 +82,8 @@ EDGEFOLD_INLINE Ints key_of(Columns at, Floats row, Floats column) {
                        Floats((key::kOffset << key::kRow) + (key::kOffset << key::kColumn));
   const Floats heading =
       load(at[kDirection]) * (key::kTurn / (2 * kPi)) + Floats(key::kTurn + 0.5f);
-  return to_ints(steps) << key::kStrength | to_ints(place) | (to_ints(heading) & (key::kTurn - 1));
+  return select(moved, Ints(INT32_MIN), Ints(0)) | to_ints(steps) << key::kStrength |
+         to_ints(place) | (to_ints(heading) & (key::kTurn - 1));
 }
 
 int settle(const Block& shared_block, Columns candidates, int count,
@@ -92,18 +98,20 @@ int settle(const Block& shared_block, Columns candidates, int count,
   int kept = 0;
   for (int i = 0; i < count; i += kLanes) {
     const Columns at = candidates.from(i);
-    const Floats steep = load(at[kSteep]), shift = load(at[kShift]),
-                 pixel = to_floats(load(at.ints(kPixel)));
-    const Floats dy = shift * steep, dx = shift - dy;
-    const Floats row = floor((pixel + 0.5f) * (1.0f / Block::kStride)),
-                 column = pixel - row * Floats(Block::kStride);
-    const Floats nearest_row = row + floor(dy + 0.5f), nearest_column = column + floor(dx + 0.5f);
+    const Floats steep = load(at[kSteep]), shift = load(at[kShift]), dy = shift * steep,
+                 dx = shift - dy;
+    const auto [row, column] = row_and_column(load(at.ints(kPixel)));
+    const Floats move = floor(shift + 0.5f), nearest_row = row + move * steep,
+                 nearest_column = column + move - move * steep;
 
     Mask passes = first_lanes(count - i) & (load(at[kContrast]) >= thresholds.weak_contrast);
     // With one side missing, a fit can run off to where there are no pixels to contradict it.
-    if (any(passes & (load(at[kInflation]) > 1.0f))) {
+    if (const Mask lopsided = passes & (load(at[kInflation]) > 1.0f); any(lopsided)) {
       const Ints nearest = to_ints(nearest_row * Floats(Block::kStride) + nearest_column);
-      passes &= ~isnan(gather(block.pixels, select(passes, nearest, Ints(0))));
+      passes &=
+          ~(lopsided & (block.integers.values
+                            ? is_beyond(block.integers, nearest_row, nearest_column, 1)
+                            : isnan(gather(block.pixels, select(lopsided, nearest, Ints(0))))));
     }
     const Packer pack(passes);
     const auto place = [](int origin, Floats whole, Floats part) {
@@ -121,7 +129,7 @@ int settle(const Block& shared_block, Columns candidates, int count,
            load(at[kShiftSlope]),
            to_ints(steep)}
         .write(pack, to.points + kept);
-    pack(to.keys + kept, key_of(at, nearest_row, nearest_column));
+    pack(to.keys + kept, key_of(at, nearest_row, nearest_column, move != 0.0f));
     if (block.channels > 1) pack(to.lumas + kept, doubtful_luma(at, load(at[kContrast])));
     kept += pack.count();
   }

@@ -52,6 +52,21 @@ EDGEFOLD_INLINE Vector added(Two<Floats> two) {
   return xsimd::bitwise_cast<Number>(two.first) + xsimd::bitwise_cast<Number>(two.second);
 }
 
+// The sums of lanes 0 and 1, 2 and 3 and so on, of a and then of b.
+EDGEFOLD_INLINE Ints sums_of_neighbours(Ints a, Ints b) {
+#if defined(__AVX512F__)
+  const Ints even = to_ints(2.0f * lane_numbers());
+  return Ints(_mm512_permutex2var_epi32(a, even, b)) +
+         Ints(_mm512_permutex2var_epi32(a, even + 1, b));
+#elif defined(__AVX2__)
+  return _mm256_permute4x64_epi64(_mm256_hadd_epi32(a, b), 0xd8);
+#else
+  const auto halves = pairs(as_floats(a), as_floats(b)),
+             mixed = singles(halves.first, halves.second);
+  return added<Ints>(pairs(mixed.first, mixed.second));
+#endif
+}
+
 // Each quad of the result has the sums of that quad in a, b, c and d.
 template <class Vector>
 EDGEFOLD_INLINE Vector sums_within_quads(Vector a, Vector b, Vector c, Vector d) {
@@ -128,17 +143,47 @@ struct Indices {
   }
 };
 
+EDGEFOLD_INLINE auto load_quad(const float* from) {
+#ifdef __AVX2__
+  return _mm_loadu_ps(from);
+#else
+  return load(from);
+#endif
+}
+
+EDGEFOLD_INLINE Floats repeat_quad(const float* from) {
+#if defined(__AVX512F__)
+  return _mm512_broadcast_f32x4(load_quad(from));
+#elif defined(__AVX2__)
+  return _mm256_broadcast_ps(reinterpret_cast<const __m128*>(from));
+#else
+  return load_quad(from);
+#endif
+}
+
+// Quads must be put in order: the first starts a new vector.
+template <class Quad>
+EDGEFOLD_INLINE Floats with_quad([[maybe_unused]] const Floats& vector, [[maybe_unused]] int place,
+                                 Quad quad) {
+#if defined(__AVX512F__)
+  return place == 0   ? _mm512_castps128_ps512(quad)
+         : place == 1 ? _mm512_insertf32x4(vector, quad, 1)
+         : place == 2 ? _mm512_insertf32x4(vector, quad, 2)
+                      : _mm512_insertf32x4(vector, quad, 3);
+#elif defined(__AVX2__)
+  return place == 0 ? _mm256_castps128_ps256(quad) : _mm256_insertf128_ps(vector, quad, 1);
+#else
+  return quad;
+#endif
+}
+
 // Quad i of the result is quad_of(4 * i).
 template <class QuadOf>
 EDGEFOLD_INLINE Floats join_quads(QuadOf quad_of) {
-#if defined(__AVX512F__)
-  const __m512 half = _mm512_insertf32x4(_mm512_castps128_ps512(quad_of(0)), quad_of(4), 1);
-  return _mm512_insertf32x4(_mm512_insertf32x4(half, quad_of(8), 2), quad_of(12), 3);
-#elif defined(__AVX2__)
-  return _mm256_set_m128(quad_of(4), quad_of(0));
-#else
-  return quad_of(0);
-#endif
+  Floats vector;
+#pragma GCC unroll 4
+  for (int quad = 0; quad < kQuads; ++quad) vector = with_quad(vector, quad, quad_of(4 * quad));
+  return vector;
 }
 
 // out[4 * row + k] = from[at + row * stride + k] for k < 4. Each index is read once.
@@ -150,11 +195,7 @@ EDGEFOLD_INLINE void gather_four(const float* from, const std::int32_t* at, Floa
 #pragma GCC unroll 4
     for (int row = 0; row < kRows; ++row) {
       out[4 * row + k] = join_quads([&](int lane) EDGEFOLD_IN_PLACE {
-#ifdef __AVX2__
-        return _mm_loadu_ps(from + row * stride + at[lane + k]);
-#else
-        return load(from + row * stride + at[lane + k]);
-#endif
+        return load_quad(from + row * stride + at[lane + k]);
       });
       // Or the compiler would go row by row, and run out of registers for the indices.
       if (kRows > 1) out[4 * row + k] = held(out[4 * row + k]);
@@ -166,28 +207,64 @@ EDGEFOLD_INLINE void gather_four(const float* from, const std::int32_t* at, Floa
 
 // Plain loads take half the time of the gather instruction on AMD's processors, and on those of
 // Intel's that have its security fix.
-EDGEFOLD_INLINE Floats gather(const float* from, const std::int32_t* at) {
-  return join_quads([&](int lane) EDGEFOLD_IN_PLACE {
+EDGEFOLD_INLINE auto gather_quad(const float* from, const std::int32_t* at) {
 #ifdef __AVX2__
-    __m128 quad = _mm_insert_ps(_mm_load_ss(from + at[lane]), _mm_load_ss(from + at[lane + 1]), 16);
-    quad = _mm_insert_ps(quad, _mm_load_ss(from + at[lane + 2]), 32);
-    return _mm_insert_ps(quad, _mm_load_ss(from + at[lane + 3]), 48);
+  __m128 quad = _mm_insert_ps(_mm_load_ss(from + at[0]), _mm_load_ss(from + at[1]), 16);
+  quad = _mm_insert_ps(quad, _mm_load_ss(from + at[2]), 32);
+  return _mm_insert_ps(quad, _mm_load_ss(from + at[3]), 48);
 #else
-    return Floats(from[at[lane]], from[at[lane + 1]], from[at[lane + 2]], from[at[lane + 3]]);
+  return Floats(from[at[0]], from[at[1]], from[at[2]], from[at[3]]);
 #endif
-  });
 }
-EDGEFOLD_INLINE Ints gather(const std::int32_t* from, const std::int32_t* at) {
+EDGEFOLD_INLINE Floats gather(const float* from, const std::int32_t* at) {
+  return join_quads([&](int lane) EDGEFOLD_IN_PLACE { return gather_quad(from, at + lane); });
+}
+
+// out[k] = from[at + offset_of(k)]. Each index is read once.
+template <int kRows, class OffsetOf>
+EDGEFOLD_INLINE void gather_rows(const float* from, const std::int32_t* at, Floats (&out)[kRows],
+                                 OffsetOf offset_of) {
+#pragma GCC unroll 4
+  for (int quad = 0; quad < kQuads; ++quad) {
+    const std::int32_t four[] = {at[4 * quad], at[4 * quad + 1], at[4 * quad + 2],
+                                 at[4 * quad + 3]};
+#pragma GCC unroll 16
+    for (int k = 0; k < kRows; ++k)
+      out[k] = held(with_quad(out[k], quad, gather_quad(from + offset_of(k), four)));
+  }
+}
+
+// Reads four bytes from each place, even in an array of single ones.
+template <class Integer>
+EDGEFOLD_INLINE Ints gather(const Integer* from, const std::int32_t* at) {
+  const auto read = [&](int lane) EDGEFOLD_IN_PLACE {
+    std::int32_t value;
+    __builtin_memcpy(&value, from + at[lane], sizeof(value));
+    return value;
+  };
   return as_ints(join_quads([&](int lane) EDGEFOLD_IN_PLACE {
 #ifdef __AVX2__
     return _mm_castsi128_ps(
-        _mm_setr_epi32(from[at[lane]], from[at[lane + 1]], from[at[lane + 2]], from[at[lane + 3]]));
+        _mm_setr_epi32(read(lane), read(lane + 1), read(lane + 2), read(lane + 3)));
 #else
-    return as_floats(
-        Ints(from[at[lane]], from[at[lane + 1]], from[at[lane + 2]], from[at[lane + 3]]));
+    return as_floats(Ints(read(lane), read(lane + 1), read(lane + 2), read(lane + 3)));
 #endif
   }));
 }
+
+// from[lane + offset], for offsets from 0 to a vector, or to 8 if that is more.
+EDGEFOLD_INLINE Floats gather_near(const float* from, Ints offsets) {
+  const Ints at = to_ints(lane_numbers()) + offsets;
+#if defined(__AVX512F__)
+  return _mm512_permutex2var_ps(load(from), at, load(from + kLanes));
+#elif defined(__AVX2__)
+  return _mm256_blendv_ps(_mm256_permutevar8x32_ps(load(from), at),
+                          _mm256_permutevar8x32_ps(load(from + kLanes), at), as_floats(at << 28));
+#else
+  return gather(from, Indices(at).of);
+#endif
+}
+
 template <class Number>
 EDGEFOLD_INLINE auto gather(const Number* from, Ints at) {
   return gather(from, Indices(at).of);

@@ -13,23 +13,24 @@ EDGEFOLD_INLINE Floats binomial(Floats a, Floats b, Floats c, Floats d, Floats e
 }
 
 // The same filter down a column, as four sums of neighbours in a row.
+template <class Vector>
 class Cascade {
  public:
-  EDGEFOLD_INLINE Floats operator()(Floats value) {
-    for (Floats& last : last_) {
-      const Floats sum = value + last;
+  EDGEFOLD_INLINE Vector operator()(Vector value) {
+    for (Vector& last : last_) {
+      const Vector sum = value + last;
       last = value, value = sum;
     }
     return value;
   }
 
  private:
-  Floats last_[4] = {0, 0, 0, 0};
+  Vector last_[4] = {0, 0, 0, 0};
 };
 
 // Where `to` is NaN, the mean over the pixels that are there; NaN if none is.
 void smooth_around_holes(const float* pixels, int rows, float* to) {
-  Cascade sums, weights;
+  Cascade<Floats> sums, weights;
   for (int y = -4; y < rows; ++y) {
     Floats values[5], present[5];
     for (int x = 0; x < 5; ++x) {
@@ -49,7 +50,7 @@ void smooth_around_holes(const float* pixels, int rows, float* to) {
 // One vector wide and the whole block high, with the rows that it needs again in registers.
 // Returns whether it met no hole.
 EDGEFOLD_APART bool smooth_column(const float* pixels, int rows, float* to) {
-  Cascade cascade;
+  Cascade<Floats> cascade;
   const auto next = [&](const float* at) EDGEFOLD_IN_PLACE {
     return cascade(binomial(load(at - 2), load(at - 1), load(at), load(at + 1), load(at + 2)));
   };
@@ -79,7 +80,7 @@ EDGEFOLD_APART bool smooth_column(const float* pixels, int rows, float* to) {
   return false;
 }
 
-void smooth(Block& block) {
+void smooth_floats(Block& block) {
   block.is_complete = true;
   for (int k = 0; k < block.channels; ++k) {
     const int top = k * Block::kPlane - Block::kSmoothHalo * Block::kStride;
