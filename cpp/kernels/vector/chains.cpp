@@ -57,7 +57,7 @@ void meet(const Point* points, const std::int32_t* path, int count, const Owners
   for (int i = 0; i < count; i += kLanes) {
     const Ints entries = load(path + i), owner = gather(owners.map, meetings.owner + i);
     const Packer pack(to_mask((owner >= 0) & ((entries & path::kSilent) == 0)));
-    pack(meetings.place + near, indices_from(i));
+    pack.count_from(meetings.place + near, i);
     pack(meetings.owner + near, owner);
     near += pack.count();
   }
@@ -69,7 +69,9 @@ void meet(const Point* points, const std::int32_t* path, int count, const Owners
                   soft_at(owner * static_cast<int>(sizeof(SoftPoint) / sizeof(float)));
     Floats soft[8];
     gather_four<2>(reinterpret_cast<const float*>(owners.points), soft_at.of, soft);
-    const Verdict verdict(Points::read(points, fine_at), soft);
+    Points fine;
+    fine.read(points, fine_at);
+    const Verdict verdict(fine, soft);
     const Packer against(real & verdict.meets & verdict.overrules),
         same(real & verdict.meets & ~verdict.overrules);
     against(meetings.overruled + overruled, owner);

@@ -45,7 +45,7 @@ EDGEFOLD_INLINE Ints to_ints(Floats value) { return xsimd::batch_cast<std::int32
 EDGEFOLD_INLINE Floats to_floats(Ints value) { return xsimd::batch_cast<float>(value); }
 
 EDGEFOLD_INLINE Ints select(Mask mask, Ints yes, Ints no) {
-  return xsimd::select(xsimd::batch_bool_cast<std::int32_t>(mask), yes, no);
+  return as_ints(xsimd::select(mask, as_floats(yes), as_floats(no)));
 }
 EDGEFOLD_INLINE Mask to_mask(xsimd::batch_bool<std::int32_t> mask) {
   return xsimd::batch_bool_cast<float>(mask);
@@ -120,6 +120,20 @@ EDGEFOLD_INLINE Mask is_odd(Floats value) {
   return _mm512_test_epi32_mask(as_ints(value), Ints(1));
 #else
   return to_mask((as_ints(value) & 1) == 1);
+#endif
+}
+
+// By one bit of each lane. AVX2 reads a mask's top bit alone, which saves the comparison.
+template <int kBit, class Vector>
+EDGEFOLD_INLINE Vector select_by_bit(Ints bits, Vector set, Vector clear) {
+#if defined(__AVX512F__)
+  return select(Mask(_mm512_test_epi32_mask(bits, Ints(1 << kBit))), set, clear);
+#elif defined(__AVX2__)
+  const Floats chosen =
+      _mm256_blendv_ps(as_floats(clear), as_floats(set), as_floats(bits << (31 - kBit)));
+  return xsimd::bitwise_cast<typename Vector::value_type>(chosen);
+#else
+  return select(to_mask((bits & 1 << kBit) == 0), clear, set);
 #endif
 }
 

@@ -25,12 +25,12 @@ EDGEFOLD_INLINE int list_inside(const std::int32_t* keys, int count, const MapWi
   const Ints low = as_key(window.top, window.left),
              high = as_key(window.bottom - 1, window.right - 1) + ((1 << key::kColumn) - 1);
   int listed = 0;
-  Ints place = indices_from(0);
+  Ints place = 0;
 #pragma GCC unroll 2
   for (int i = 0; i < count; i += kLanes, place += kLanes) {
     const Ints bits = load(keys + i);
     const Packer pack(to_mask((((bits - low) | (high - bits)) & kBorrows) == 0));
-    pack(places + listed, place);
+    pack.count_from(places + listed, place);
     listed += pack.count();
   }
   while (listed > 0 && places[listed - 1] >= count) --listed;
@@ -57,105 +57,111 @@ void place(const std::int32_t* keys, int first, int count, const MapWindow& shar
                                   (bits & ((1 << PointMap::kTagBits) - 1)));
     store(moves.still + at, pixel & ~(bits >> key::kMoved));
     const Packer pack(first_lanes(inside - i) & to_mask(bits < 0));
-    pack(moves.moved + moves.count, indices_from(at));
+    pack.count_from(moves.moved + moves.count, at);
     moves.count += pack.count();
   }
   moves.placed += inside;
   result = moves;
 }
 
-// The way forward is (sin, cos) of the direction. A diagonal is within 17 degrees of one.
-struct Heading {
-  Mask leftward, upward, level, diagonal;
+// The way forward is (sin, cos) of the direction. These choose by it.
+template <class Vector>
+EDGEFOLD_INLINE Vector if_leftward(Ints entry, Vector yes, Vector no) {
+  return select_by_bit<key::kSteep - 1>(entry, yes, no);
+}
+template <class Vector>
+EDGEFOLD_INLINE Vector if_upward(Ints entry, Vector yes, Vector no) {
+  return if_leftward(entry + kTurn / 4, yes, no);
+}
+template <class Vector>
+EDGEFOLD_INLINE Vector if_level(Ints entry, Vector yes, Vector no) {
+  return select_by_bit<key::kSteep - 2>(entry + kTurn / 8, yes, no);
+}
 
-  EDGEFOLD_INLINE explicit Heading(Ints entry)
-      : leftward(to_mask((entry & kTurn / 2) != 0)),
-        upward(to_mask(((entry + kTurn / 4) & kTurn / 2) != 0)),
-        level(to_mask(((entry + kTurn / 8) & kTurn / 4) != 0)),
-        diagonal(to_mask(((entry - 3) & (kTurn / 4 - 1)) < 3)) {}
-};
+// Within 17 degrees.
+EDGEFOLD_INLINE Mask is_diagonal(Ints entry) {
+  return to_mask(((entry - 3) & (kTurn / 4 - 1)) < 3);
+}
 
 // `entry` if it is a point that turns from `own` by no more than `sharpest`; else `choice`.
 EDGEFOLD_INLINE Ints consider(Ints entry, Ints own, int sharpest, Ints choice) {
   const Ints turn = (entry - (own - sharpest)) & (kTurn - 1);
-  return xsimd::select((entry != 0) & (turn <= 2 * sharpest), entry, choice);
+  return select(to_mask((entry > 0) & (turn < 2 * sharpest + 1)), entry, choice);
 }
 
-// Points that found no neighbour one way.
-struct Ends {
-  static constexpr int kMost = 256;
-  std::int32_t place[kMost + kLanes], pixel[kMost + kLanes], entry[kMost + kLanes];
-  int count = 0;
-
-  EDGEFOLD_INLINE void add(Mask which, Ints places, Ints pixels, Ints entries) {
-    const Packer pack(which);
-    pack(place + count, places), pack(pixel + count, pixels), pack(entry + count, entries);
-    count += pack.count();
+// Where a diagonal edge changes its scan axis it can lose a point, which is stepped over. `ends`
+// are the places of the points that found no neighbour this way; there is room for a vector more.
+void leap(const PointMap& map, Placing placed, std::int32_t* ends, int count, int way,
+          std::int32_t* choices) {
+  constexpr int kSharpestLeap = kTurn / 10;
+  if (count > 0) store(ends + count, Ints(ends[0]));
+  for (int i = 0; i < count; i += kLanes) {
+    const Ints own = gather(placed.entry, ends + i), at = gather(placed.pixel, ends + i);
+    const Ints x = if_leftward(own, Ints(-way), Ints(way)),
+               y = if_upward(own, Ints(-way * map.stride), Ints(way * map.stride));
+    Ints choice = own;
+    for (const Ints& step : {x + y, y, x})
+      choice = consider(gather(map.entries, at + x + y + step), own, kSharpestLeap, choice);
+    const Indices chosen(index_of(choice));
+#pragma GCC unroll 16
+    for (int lane = 0; lane < kLanes; ++lane) choices[ends[i + lane]] = chosen.of[lane];
   }
+}
 
-  // Where a diagonal edge changes its scan axis it can lose a point, which is stepped over.
-  void leap(const PointMap& map, int way, std::int32_t* choices) {
-    constexpr int kSharpestLeap = kTurn / 10;
-    for (int i = 0; i < count; i += kLanes) {
-      const Mask real = first_lanes(count - i);
-      const Ints own = load(entry + i), at = select(real, load(pixel + i), Ints(pixel[0]));
-      const Heading heading(own);
-      const Ints x = select(heading.leftward, Ints(-way), Ints(way)),
-                 y = select(heading.upward, Ints(-way * map.stride), Ints(way * map.stride));
-      Ints choice = own;
-      for (const Ints& step : {x + y, y, x})
-        choice = consider(gather(map.entries, at + x + y + step), own, kSharpestLeap, choice);
-      store(entry + i, index_of(choice));
-    }
-    for (int i = 0; i < count; ++i) choices[place[i]] = entry[i];
-    count = 0;
+// Returns the points that are in the map.
+EDGEFOLD_INLINE Mask look_around(const PointMap& map, const std::int32_t* pixels, Ints own,
+                                 Ints& next, Ints& previous) {
+  constexpr int kSharpestTurn = kTurn / 6;  // 56 degrees from one point to the next
+  Floats rows[3][4];                        // the entries around each point, as their bits
+  gather_four<3>(reinterpret_cast<const float*>(map.entries) - map.stride - 1, pixels, rows[0],
+                 map.stride);
+
+  // Mirrored and transposed so that forward is [1][2], and it leans toward [2][1].
+  const auto exchange = [&](auto choose, Floats& a, Floats& b) EDGEFOLD_IN_PLACE {
+    const Floats old = a;
+    a = choose(own, b, a), b = choose(own, old, b);
+  };
+  const auto unless_level = [](Ints entry, Floats a, Floats b) { return if_level(entry, b, a); };
+  for (int k = 0; k < 3; ++k) exchange(if_leftward<Floats>, rows[k][0], rows[k][2]);
+  for (int k = 0; k < 3; ++k) exchange(if_upward<Floats>, rows[0][k], rows[2][k]);
+  exchange(unless_level, rows[0][1], rows[1][0]);
+  exchange(unless_level, rows[0][2], rows[2][0]);
+  exchange(unless_level, rows[1][2], rows[2][1]);
+
+  static constexpr int kNearestLast[][2] = {{0, 2}, {2, 2}, {2, 1}, {1, 2}};
+  next = previous = own;
+#pragma GCC unroll 4
+  for (const auto& [y, x] : kNearestLast) {
+    next = consider(as_ints(rows[y][x]), own, kSharpestTurn, next);
+    previous = consider(as_ints(rows[2 - y][2 - x]), own, kSharpestTurn, previous);
   }
-};
+  return to_mask(as_ints(rows[1][1]) == own);
+}
 
 void link(const PointMap& shared, Placing placed, int first, int count, Links choices) {
-  constexpr int kSharpestTurn = kTurn / 6;  // 56 degrees from one point to the next
+  constexpr int kStretch = 1024;
   const PointMap map = shared;
-  Ends ends, starts;
-  for (int i = 0; i < count; i += kLanes) {
-    const Mask real = first_lanes(count - i);
-    const Ints pixel = select(real, load(placed.pixel + i), Ints(placed.pixel[0]));
-    const Indices at(pixel);
-    for (int k = 0; map.points && k < kLanes; k += 2)
-      __builtin_prefetch(map.points + first + i + k, 0, 2);
-    Floats rows[3][4];  // the entries around each point, as their bits
-    gather_four<3>(reinterpret_cast<const float*>(map.entries) - map.stride - 1, at.of, rows[0],
-                   map.stride);
-    const Ints own = load(placed.entry + i);
-    const Mask mapped = real & to_mask(as_ints(rows[1][1]) == own);
+  for (int begin = 0; begin < count; begin += kStretch) {
+    std::int32_t ends[kStretch + kLanes], starts[kStretch + kLanes];
+    int end_count = 0, start_count = 0;
+    for (int i = begin; i < count && i < begin + kStretch; i += kLanes) {
+      const Mask real = first_lanes(count - i);
+      const Indices at(select(real, load(placed.pixel + i), Ints(placed.pixel[0])));
+      for (int k = 0; map.points && k < kLanes; k += 2)
+        __builtin_prefetch(map.points + first + i + k, 0, 2);
+      const Ints own = load(placed.entry + i);
+      Ints next, previous;
+      const Mask mapped = real & look_around(map, at.of, own, next, previous);
+      store(choices.next + i, select(mapped, index_of(next), indices_from(first + i)));
+      store(choices.previous + i, select(mapped, index_of(previous), indices_from(first + i)));
 
-    // Mirrored and transposed so that forward is [1][2], and it leans toward [2][1].
-    const Heading heading(own);
-    const auto exchange = [](Mask where, Floats& a, Floats& b) {
-      const Floats old = a;
-      a = select(where, b, a), b = select(where, old, b);
-    };
-    for (int k = 0; k < 3; ++k) exchange(heading.leftward, rows[k][0], rows[k][2]);
-    for (int k = 0; k < 3; ++k) exchange(heading.upward, rows[0][k], rows[2][k]);
-    exchange(~heading.level, rows[0][1], rows[1][0]);
-    exchange(~heading.level, rows[0][2], rows[2][0]);
-    exchange(~heading.level, rows[1][2], rows[2][1]);
-
-    static constexpr int kNearestLast[][2] = {{0, 2}, {2, 2}, {2, 1}, {1, 2}};
-    Ints next = own, previous = own;
-#pragma GCC unroll 4
-    for (const auto& [y, x] : kNearestLast) {
-      next = consider(as_ints(rows[y][x]), own, kSharpestTurn, next);
-      previous = consider(as_ints(rows[2 - y][2 - x]), own, kSharpestTurn, previous);
+      const Mask diagonal = mapped & is_diagonal(own);
+      const Packer end(diagonal & to_mask(next == own)), start(diagonal & to_mask(previous == own));
+      end.count_from(ends + end_count, i), start.count_from(starts + start_count, i);
+      end_count += end.count(), start_count += start.count();
     }
-    store(choices.next + i, select(mapped, index_of(next), indices_from(first + i)));
-    store(choices.previous + i, select(mapped, index_of(previous), indices_from(first + i)));
-
-    ends.add(mapped & heading.diagonal & to_mask(next == own), indices_from(i), pixel, own);
-    starts.add(mapped & heading.diagonal & to_mask(previous == own), indices_from(i), pixel, own);
-    if ((i + kLanes) % Ends::kMost == 0 || i + kLanes >= count) {
-      ends.leap(map, 1, choices.next);
-      starts.leap(map, -1, choices.previous);
-    }
+    leap(map, placed, ends, end_count, 1, choices.next);
+    leap(map, placed, starts, start_count, -1, choices.previous);
   }
 }
 
@@ -202,7 +208,7 @@ int link_in_order(const OrientedPoints& points, Links links, std::int32_t* loose
   for (i = 0; i < count; i += kLanes) {
     const Packer pack(
         to_mask((load(links.next + i) - load(links.previous + i) < 2) & (indices_from(i) < count)));
-    pack(loose + listed, indices_from(i));
+    pack.count_from(loose + listed, i);
     listed += pack.count();
   }
   return listed;
@@ -212,7 +218,7 @@ int list_unlinked(const std::int32_t* links, int count, std::int32_t* points) {
   int listed = 0;
   for (int i = 0; i < count; i += kLanes) {
     const Packer pack(to_mask((load(links + i) == indices_from(i)) & (indices_from(i) < count)));
-    pack(points + listed, indices_from(i));
+    pack.count_from(points + listed, i);
     listed += pack.count();
   }
   return listed;
@@ -228,7 +234,7 @@ int make_nodes(Links choices, int first, int count, Nodes to) {
                             select(last, Ints(path::kLast), Ints(0)));
     store_bytes(to.seen + i, select(last | head, Ints(1), Ints(0)));
     const Packer pack(head & ~last);
-    pack(to.heads + heads, self);
+    pack.count_from(to.heads + heads, i);
     heads += pack.count();
   }
   return heads;

@@ -78,8 +78,8 @@ EDGEFOLD_INLINE Two<int> list_crowded(Columns candidates, int count, Columns to)
                          (abs(load(at[kCurvature])) < kPairCurvature),
                is_steep = load(at[kSteep]) > 0.0f;
     const Packer pack_level(crowded & ~is_steep), pack_steep(crowded & is_steep);
-    pack_level(places + level, to_ints(lane_numbers()) + i);
-    pack_steep(steep_places + steep, to_ints(lane_numbers()) + i);
+    pack_level.count_from(places + level, i);
+    pack_steep.count_from(steep_places + steep, i);
     level += pack_level.count(), steep += pack_steep.count();
   }
   for (int i = 0; i < steep; i += kLanes) store(places + level + i, load(steep_places + i));

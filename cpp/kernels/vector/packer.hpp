@@ -62,6 +62,15 @@ class Packer {
     store(to, as_ints(packed(as_floats(value))));
   }
 
+  // Writes the chosen lanes' numbers, plus `first`.
+  EDGEFOLD_INLINE void count_from(std::int32_t* to, Ints first) const {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    store(to, first + widen(reinterpret_cast<const std::uint8_t*>(kLaneOrders.packed + bits_)));
+#else
+    store(to, first + as_ints(packed(as_floats(to_ints(lane_numbers())))));
+#endif
+  }
+
   // The chosen lanes from memory, and the others from `rest`.
   EDGEFOLD_INLINE Floats unpack(const float* from, Floats rest) const {
 #if defined(__AVX512F__)

@@ -66,7 +66,7 @@ EDGEFOLD_INLINE Mask is_peak(const float* energy, RowCursor& row, Floats floor) 
   // if it wins on that one's axis, or both would go and leave a gap.
   const Ints lenient = min(in_row, max(in_column, bits(0.8f * as_floats(in_row))));
   const Ints rival =
-      select(is_odd(row.here), in_column, select(is_odd(as_floats(in_row)), lenient, in_row));
+      select_by_bit<0>(bits(row.here), in_column, select_by_bit<0>(in_row, lenient, in_row));
   return row.here >= as_floats(max(bits(floor), rival));
 }
 
@@ -88,14 +88,14 @@ EDGEFOLD_APART int find_in(const Block& shared, int& row, float least, std::int3
       store(energy + at + kAhead, energy_at<kChannels>(smooth + at + kAhead, smooth_row));
     };
     if (y >= 0) {
-      Ints pixel = to_ints(lane_numbers()) + y * Block::kStride;
+      Ints pixel = y * Block::kStride;
 #pragma GCC unroll 2
       for (; at < end; at += kLanes, pixel += kLanes) {
         measure();
         // The square of the light in a code is at least the light itself, give or take its colour.
         const Packer pack(is_peak(energy + at, energy_row,
                                   kSrgb ? least * clamp(load(smooth + at), 0.004f, 1) : least));
-        pack(to, pixel);
+        pack.count_from(to, pixel);
         to += pack.count();
       }
       while (columns % kLanes && to > first && to[-1] >= end) --to;

@@ -46,19 +46,18 @@ struct Points {
   Floats contrast, position_std, misfit, curvature, curvature_std, direction_slope, shift_slope;
   Ints steep;  // 0 or 1
 
-  EDGEFOLD_INLINE static Points read(const Point* points, const Indices& at) {
+  EDGEFOLD_INLINE void read(const Point* points, const Indices& at) {
     Floats words[8];
     gather_four<2>(reinterpret_cast<const float*>(points), at.of, words);
     const Ints doubts = as_ints(words[5]), bend = as_ints(words[6]), slopes = as_ints(words[7]);
-    return {{as_ints(words[0]), as_ints(words[1]), words[2], words[3]},
-            words[4],
-            low_magnitude(doubts),
-            high_magnitude(doubts),
-            to_floats(bend << 16) * (kCurvatureUnit / 65536),
-            high_magnitude(bend),
-            to_floats((slopes & ~1) << 16) * (kSlopeUnit / 65536),
-            to_floats(slopes >> 16) * kSlopeUnit,
-            slopes & 1};
+    places.x = as_ints(words[0]), places.y = as_ints(words[1]);
+    places.direction = words[2], places.width = words[3], contrast = words[4];
+    position_std = low_magnitude(doubts), misfit = high_magnitude(doubts);
+    curvature = to_floats(bend << 16) * (kCurvatureUnit / 65536);
+    curvature_std = high_magnitude(bend);
+    direction_slope = to_floats((slopes & ~1) << 16) * (kSlopeUnit / 65536);
+    shift_slope = to_floats(slopes >> 16) * kSlopeUnit;
+    steep = slopes & 1;
   }
 
   // Writes a whole vector, with the chosen lanes first.

@@ -116,25 +116,29 @@ EDGEFOLD_INLINE Ints sum_of(const Shorts& patch) {
 template <class PatchOf>
 EDGEFOLD_INLINE void project_patches(const StepCell* cells, Columns at, PatchOf patch_of) {
   enum { kSum = kFilters, kSquares, kSums };
-  Ints sums[kSums][kQuads];
+  // Two patches at a time, which even AVX2 has the registers for.
+  Ints halves[kLanes / 2][kSums];
 #pragma GCC unroll 1
-  for (int quad = 0; quad < kQuads; ++quad) {
-    const int lane = 4 * quad;
-    const Shorts four[] = {patch_of(lane), patch_of(lane + 1), patch_of(lane + 2),
-                           patch_of(lane + 3)};
-    const Filters filters[] = {{cells, at.from(lane)},
-                               {cells, at.from(lane + 1)},
-                               {cells, at.from(lane + 2)},
-                               {cells, at.from(lane + 3)}};
-    Ints own[kSums];
+  for (int pair = 0; pair < kLanes / 2; ++pair) {
+    const Shorts two[] = {patch_of(2 * pair), patch_of(2 * pair + 1)};
+    const Filters filters[] = {{cells, at.from(2 * pair)}, {cells, at.from(2 * pair + 1)}};
+
 #pragma GCC unroll 7
     for (int k = kSums - 1; k >= 0; --k) {
       const auto of = [&](int i) EDGEFOLD_IN_PLACE {
-        return k == kSum ? sum_of(four[i]) : dot(four[i], k == kSquares ? four[i] : filters[i][k]);
+        return as_floats(k == kSum ? sum_of(two[i])
+                                   : dot(two[i], k == kSquares ? two[i] : filters[i][k]));
       };
-      own[k] = sums_within_quads(of(0), of(1), of(2), of(3));
+      halves[pair][k] = added<Ints>(singles(of(0), of(1)));
     }
-    for (int k = 0; k < kSums; ++k) sums[k][quad] = own[k];
+  }
+  Ints sums[kSums][kQuads];
+#pragma GCC unroll 7
+  for (int k = 0; k < kSums; ++k) {
+#pragma GCC unroll 4
+    for (int quad = 0; quad < kQuads; ++quad)
+      sums[k][quad] =
+          added<Ints>(pairs(as_floats(halves[2 * quad][k]), as_floats(halves[2 * quad + 1][k])));
   }
 
   const Ints sum = sums_of_quads(sums[kSum]), rest = sum & (StepCell::kPixels - 1);

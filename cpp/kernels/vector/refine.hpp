@@ -181,7 +181,7 @@ void finish(const Point* points, const std::int32_t* path, int count, int spoken
         stretch.put(i, Places::read(points, offsets_of(load(path + i))));
     }
     for (int k = 0; k < vectors; ++k)
-      own[k] = Points::read(points, at[k]), stretch.put(k * kLanes, own[k].places);
+      own[k].read(points, at[k]), stretch.put(k * kLanes, own[k].places);
     for (int k = 0; k < vectors; ++k) {
       if (kStretch + k * kLanes < count) prefetch_points(points, path + kStretch + k * kLanes);
       curvature[k] = turning(stretch, path, k * kLanes, is_gentle(own[k]));

@@ -51,7 +51,7 @@ int find_seeds(const std::int32_t* chains, int count, std::int32_t* seed, std::i
   for (int i = 0; i < count; i += kLanes) {
     const Packer pack(first_lanes(count - i) &
                       to_mask((load(seed + i) > load(seed + i + 1)) & (load(chains + i) >= 0)));
-    pack(gaps + listed, indices_from(i));
+    pack.count_from(gaps + listed, i);
     listed += pack.count();
   }
   return listed;

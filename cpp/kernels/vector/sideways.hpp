@@ -190,13 +190,18 @@ EDGEFOLD_INLINE Floats join_quads(QuadOf quad_of) {
 template <int kRows = 1>
 EDGEFOLD_INLINE void gather_four(const float* from, const std::int32_t* at, Floats* out,
                                  std::ptrdiff_t stride = 4) {
+  const float* rows[kRows];
+  for (int row = 0; row < kRows; ++row) {
+    rows[row] = from + row * stride;
+    // Or the compiler would add the stride again for each lane.
+    if (!__builtin_constant_p(stride)) asm("" : "+r"(rows[row]));
+  }
 #pragma GCC unroll 4
   for (int k = 0; k < 4; ++k) {
 #pragma GCC unroll 4
     for (int row = 0; row < kRows; ++row) {
-      out[4 * row + k] = join_quads([&](int lane) EDGEFOLD_IN_PLACE {
-        return load_quad(from + row * stride + at[lane + k]);
-      });
+      out[4 * row + k] = join_quads(
+          [&](int lane) EDGEFOLD_IN_PLACE { return load_quad(rows[row] + at[lane + k]); });
       // Or the compiler would go row by row, and run out of registers for the indices.
       if (kRows > 1) out[4 * row + k] = held(out[4 * row + k]);
     }
