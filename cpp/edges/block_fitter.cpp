@@ -6,7 +6,7 @@ namespace edgefold {
 
 int BlockFitter::fit(Block block, const StepTable& table, const Thresholds& thresholds,
                      PointTable& points, int first) {
-  if (tables_.bytes() == 0) tables_.zeroed(kTables * kTableSize);
+  tables_.reserve(kTables * kTableSize);
   const auto& peaks = kernels<PeakKernels>();
   const auto& fits = kernels<FitKernels>();
   const Columns candidates = table_number(0);

@@ -48,7 +48,7 @@ static_assert(2 * Block::kColumns <= 1 << (key::kRow - key::kColumn - 1) &&
 struct Columns {
   // A batch goes through the stages together, so that even the rare ones fill most of their
   // vectors.
-  static constexpr int kBatch = 1024;
+  static constexpr int kBatch = 4096;
   static constexpr int kStride = kBatch + Block::kColumns + 48;
 
   float* data;
