@@ -57,34 +57,41 @@ struct Tensor {
 };
 
 // `tensor_at(i)` is called for each vector in turn. `angle_at(i, tensor)` gives a doubled angle.
-template <class TensorAt, class AngleAt>
-EDGEFOLD_INLINE void describe_row(TensorAt tensor_at, AngleAt angle_at, const float* pixels,
-                                  float unit, Size count, FieldRow to) {
-  float spare[3][kLanes];
-  std::uint8_t spare_support[kLanes];
-  const FieldRow tail{spare[0], spare[1], spare[2], spare_support};
-  for (Size i = 0; i < count; i += kLanes) {
-    const FieldRow out = i + kLanes <= count ? FieldRow{to.angle + i, to.coherence + i,
-                                                        to.energy + i, to.support + i}
-                                             : tail;
+template <bool kMayMiss, class TensorAt, class AngleAt>
+EDGEFOLD_INLINE void describe_vectors(TensorAt tensor_at, AngleAt angle_at, const float* pixels,
+                                      float unit, Size count, FieldRow to) {
+  const auto describe_at = [&](Size i, const FieldRow& out, Size at) EDGEFOLD_IN_PLACE {
+    const Tensor tensor = tensor_at(i);
+    const auto& [doubled, energy, support] = tensor;
+    const Floats present = kMayMiss ? choose(isnan(load(pixels + i)), 0, 1) : Floats(1);
+    const Floats angle = half_angle(angle_at(i, tensor));
+    store(out.angle + at, select(present * energy > 0.0f, angle, Floats(__builtin_nanf(""))));
+    store(out.coherence + at, present * length_up_to_one(doubled.times(1.0f / (energy + kTiny))));
+    store(out.energy + at, present * energy / (support + kTiny) * unit * unit);
+    store_bytes(out.support + at, to_ints(at_most(support, 1.0f) * 255.0f + 0.5f));
+  };
+  Size i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
     // The planes are too large for any cache.
     for (float* plane : {to.angle, to.coherence, to.energy}) __builtin_prefetch(plane + i + 256, 1);
     __builtin_prefetch(to.support + i + 512, 1);
-    const Tensor tensor = tensor_at(i);
-    const auto& [doubled, energy, support] = tensor;
-    const Floats present = pixels ? choose(isnan(load(pixels + i)), 0, 1) : Floats(1);
-    const Floats angle = half_angle(angle_at(i, tensor));
-    store(out.angle, select(present * energy > 0.0f, angle, Floats(__builtin_nanf(""))));
-    store(out.coherence, present * length_up_to_one(doubled.times(1.0f / (energy + kTiny))));
-    store(out.energy, present * energy / (support + kTiny) * unit * unit);
-    store_bytes(out.support, to_ints(at_most(support, 1.0f) * 255.0f + 0.5f));
+    describe_at(i, to, i);
   }
-  for (Size lane = 0, i = count - count % kLanes; i < count; ++i, ++lane) {
-    to.angle[i] = tail.angle[lane];
-    to.coherence[i] = tail.coherence[lane];
-    to.energy[i] = tail.energy[lane];
-    to.support[i] = tail.support[lane];
+  if (i == count) return;
+  float spare[3][kLanes];
+  std::uint8_t spare_support[kLanes];
+  describe_at(i, {spare[0], spare[1], spare[2], spare_support}, 0);
+  for (Size lane = 0; i < count; ++i, ++lane) {
+    to.angle[i] = spare[0][lane], to.coherence[i] = spare[1][lane], to.energy[i] = spare[2][lane];
+    to.support[i] = spare_support[lane];
   }
+}
+
+template <class TensorAt, class AngleAt>
+EDGEFOLD_INLINE void describe_row(TensorAt tensor_at, AngleAt angle_at, const float* pixels,
+                                  float unit, Size count, FieldRow to) {
+  pixels ? describe_vectors<true>(tensor_at, angle_at, pixels, unit, count, to)
+         : describe_vectors<false>(tensor_at, angle_at, pixels, unit, count, to);
 }
 
 void describe(const float* tensors, const float* doubled, const float* pixels, float unit,
@@ -107,6 +114,7 @@ template <int kFirst>
 EDGEFOLD_INLINE Floats slide(Floats low, Floats high) {
 #if defined(__AVX2__) && !defined(__AVX512F__)
   const __m256i middle = _mm256_castps_si256(_mm256_permute2f128_ps(low, high, 0x21));
+  if (kFirst == 4) return _mm256_castsi256_ps(middle);
   return _mm256_castsi256_ps(
       kFirst < 4 ? _mm256_alignr_epi8(middle, _mm256_castps_si256(low), 4 * (kFirst % 4))
                  : _mm256_alignr_epi8(_mm256_castps_si256(high), middle, 4 * (kFirst % 4)));
@@ -115,32 +123,32 @@ EDGEFOLD_INLINE Floats slide(Floats low, Floats high) {
 #endif
 }
 
-// Sums of nine neighbours along a row, as three sums of three. A running sum would be cheaper, but
-// its rounding would depend on where the row starts.
+// Sums of nine neighbours along a row, as one and two sums of four. A running sum would be cheaper,
+// but its rounding would depend on where the row starts.
 class SumOfNine {
  public:
   // Takes the row's next vector, and returns the sums centred on the one before it.
   EDGEFOLD_INLINE Floats next(Floats ones) {
-    const Floats threes = ones + slide<kLanes - 1>(ones_, ones) + slide<kLanes - 2>(ones_, ones);
-    const Floats sixes = threes + slide<kLanes - 3>(threes_, threes);
-    const Floats nines = threes + slide<kLanes - 3>(sixes_, sixes);
-    const Floats centred = kLanes == 4 ? nines : slide<4>(nines_, nines);
-    ones_ = ones, threes_ = threes, sixes_ = sixes, nines_ = nines;
-    return centred;
+    const Floats twos = ones + slide<kLanes - 1>(ones_, ones);
+    const Floats fours = twos + slide<kLanes - 2>(twos_, twos);
+    const Floats nines = fives_ + slide<4>(fours_, fours);
+    fives_ = fours + slide<kLanes - 4>(ones_, ones);
+    ones_ = ones, twos_ = twos, fours_ = fours;
+    return nines;
   }
 
  private:
-  Floats ones_ = 0, threes_ = 0, sixes_ = 0, nines_ = 0;  // each lane ends its sum
+  Floats ones_ = 0, twos_ = 0, fours_ = 0, fives_ = 0;  // each lane ends its sum
 };
 
 void describe_blocks(const float* const* rows, Size row_stride, const float* support,
                      const float* pixels, float unit, Size count, FieldRow to) {
   static_assert(kUsualBlock == 9);
-  constexpr float kWeight = 1.0f / (kUsualBlock * kUsualBlock);
+
   const float* column[kUsualBlock];
   for (int k = 0; k < kUsualBlock; ++k) column[k] = rows[k];
   SumOfNine cosines, sines, energies;
-  const auto advance = [&](Size i) EDGEFOLD_IN_PLACE {
+  const auto sum_down = [&](Size i) EDGEFOLD_IN_PLACE {
     Floats xx = 0, yy = 0, xy = 0;
     for (const float* row : column) {
       const Vector gradient = load_vector(row + i, row_stride);
@@ -148,12 +156,18 @@ void describe_blocks(const float* const* rows, Size row_stride, const float* sup
       yy = fma(gradient.y, gradient.y, yy);
       xy = fma(gradient.x, gradient.y, xy);
     }
-    return Tensor{{kWeight * cosines.next(yy - xx), 2 * kWeight * sines.next(xy)},
-                  kWeight * energies.next(xx + yy),
-                  0};
+    return Tensor{{yy - xx, xy + xy}, xx + yy, 0};
   };
-  // The sums run a vector ahead of the SVD, so that neither long chain waits for the other.
-  advance(-kLanes), advance(0);  // a row has room for one vector before it and two after
+  // The sums down run a vector ahead of those along, and those of the SVD, so that no long chain
+  // waits for another. A row has a vector's room before it, and further channels after it.
+  Tensor down = sum_down(-kLanes);
+  const auto advance = [&](Size i) EDGEFOLD_IN_PLACE {
+    const Tensor block{
+        {cosines.next(down.doubled.x), sines.next(down.doubled.y)}, energies.next(down.energy), 0};
+    down = sum_down(i + kLanes);
+    return block;
+  };
+  advance(-kLanes), advance(0);
   Tensor ahead = advance(kLanes);
   const auto tensor_at = [&](Size i) EDGEFOLD_IN_PLACE {
     const Tensor tensor{ahead.doubled, ahead.energy, load(support + i)};
@@ -161,8 +175,8 @@ void describe_blocks(const float* const* rows, Size row_stride, const float* sup
     return tensor;
   };
   describe_row(
-      tensor_at, [](Size, const Tensor& tensor) { return tensor.doubled; }, pixels, unit, count,
-      to);
+      tensor_at, [](Size, const Tensor& tensor) { return tensor.doubled; }, pixels,
+      unit / kUsualBlock, count, to);
 }
 
 }  // namespace
