@@ -4,6 +4,7 @@
 #include "kernels/edge_tuning.hpp"
 #include "kernels/vector/mix.hpp"
 #include "kernels/vector/srgb.hpp"
+#include "kernels/vector/staggered.hpp"
 #include "kernels/vector/subsets.hpp"
 
 namespace edgefold {
@@ -296,31 +297,31 @@ int describe_in(const Block& shared_block, const Thresholds& shared_thresholds, 
   // Copies, which no store can alias.
   const Block block = shared_block;
   const Thresholds thresholds = shared_thresholds;
-  const auto each = [&](auto step) EDGEFOLD_IN_PLACE {
-    for (int i = 0; i < count; i += kLanes) step(candidates.from(i));
-  };
-  const auto filter = [&](auto step) EDGEFOLD_IN_PLACE {
+  // The last step drops some candidates.
+  const auto pass = [&](auto filter, auto... steps) EDGEFOLD_IN_PLACE {
     int kept = 0;
-    for (int i = 0; i < count; i += kLanes)
-      kept += step(candidates.from(i), count - i, candidates.from(kept));
+    staggered(
+        count, [&](int i) EDGEFOLD_IN_PLACE { steps(candidates.from(i)); }...,
+        [&](int i) EDGEFOLD_IN_PLACE {
+          kept += filter(candidates.from(i), count - i, candidates.from(kept));
+        });
     count = kept;
   };
 
   pad<bit(kPixel)>(candidates, count);
-  each([&](Columns at) EDGEFOLD_IN_PLACE { read_energy(block, at); });
-  filter([&](Columns at, int left, Columns to)
-             EDGEFOLD_IN_PLACE { return drop_faint(thresholds, at, left, to); });
+  pass([&](Columns at, int left, Columns to)
+           EDGEFOLD_IN_PLACE { return drop_faint(thresholds, at, left, to); },
+       [&](Columns at) EDGEFOLD_IN_PLACE { read_energy(block, at); });
   pad<bit(kPixel)>(candidates, count);
-  each([&](Columns at) EDGEFOLD_IN_PLACE { read_neighbourhood<kChannels>(block, at); });
-  each([&](Columns at) EDGEFOLD_IN_PLACE { fit_parabola(at); });
-  filter([&](Columns at, int left, Columns to) EDGEFOLD_IN_PLACE {
-    return measure_step<kChannels>(block, thresholds, at, left, to);
-  });
+  pass([&](Columns at, int left, Columns to)
+           EDGEFOLD_IN_PLACE { return measure_step<kChannels>(block, thresholds, at, left, to); },
+       [&](Columns at)
+           EDGEFOLD_IN_PLACE { fit_parabola(at), read_neighbourhood<kChannels>(block, at); });
   pad<bit(kPixel) | bit(kTangent)>(candidates, count);
-  each([&](Columns at) EDGEFOLD_IN_PLACE { locate_flanks(at); });
-  each([&](Columns at) EDGEFOLD_IN_PLACE { read_flanks<kChannels>(block, at); });
-  filter([&](Columns at, int left, Columns to)
-             EDGEFOLD_IN_PLACE { return judge_by_flanks<kChannels>(thresholds, at, left, to); });
+  pass([&](Columns at, int left, Columns to)
+           EDGEFOLD_IN_PLACE { return judge_by_flanks<kChannels>(thresholds, at, left, to); },
+       [&](Columns at) EDGEFOLD_IN_PLACE { locate_flanks(at); },
+       [&](Columns at) EDGEFOLD_IN_PLACE { read_flanks<kChannels>(block, at); });
   return count;
 }
 

@@ -4,6 +4,7 @@
 #include "kernels/vector/charts.hpp"
 #include "kernels/vector/neighbours.hpp"
 #include "kernels/vector/settle.hpp"
+#include "kernels/vector/staggered.hpp"
 #include "kernels/vector/subsets.hpp"
 
 namespace edgefold {
@@ -208,19 +209,14 @@ EDGEFOLD_INLINE void complete_fit(const Reading& reading, float caution, Columns
 }
 
 void read_charts(const StepTable& table, float caution, Columns candidates, int count) {
-  // One long loop would wait on each vector's divisions in turn; short ones overlap them.
-  constexpr int kChunk = 64;
-  for (; count > 0; count -= kChunk, candidates = candidates.from(kChunk)) {
-    const int end = count < kChunk ? count : kChunk;
-    Reading readings[kChunk / kLanes];
-    for (int i = 0; i < end; i += kLanes)
-      read_cell(table, candidates.from(i), readings[i / kLanes]);
-    for (int i = 0; i < end; i += kLanes)
-      evaluate_charts(table, candidates.ints(kCell) + i, readings[i / kLanes].terms,
-                      readings[i / kLanes].chart);
-    for (int i = 0; i < end; i += kLanes)
-      complete_fit(readings[i / kLanes], caution, candidates.from(i));
-  }
+  Reading readings[4];
+  const auto reading = [&](unsigned i) -> Reading& { return readings[i / kLanes % 4]; };
+  staggered(
+      count, [&](int i) EDGEFOLD_IN_PLACE { read_cell(table, candidates.from(i), reading(i)); },
+      [&](int i) EDGEFOLD_IN_PLACE {
+        evaluate_charts(table, candidates.ints(kCell) + i, reading(i).terms, reading(i).chart);
+      },
+      [&](int i) EDGEFOLD_IN_PLACE { complete_fit(reading(i), caution, candidates.from(i)); });
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "kernels/vector/block_places.hpp"
 #include "kernels/vector/mix.hpp"
 #include "kernels/vector/point_format.hpp"
+#include "kernels/vector/staggered.hpp"
 
 namespace edgefold {
 namespace {
@@ -90,13 +91,13 @@ int settle(const Block& shared_block, Columns candidates, int count,
            const Thresholds& shared_thresholds, PointRows to) {
   const Block block = shared_block;
   const Thresholds thresholds = shared_thresholds;
-  for (int i = 0; i < count; i += kLanes) {
+  const auto blend = [&](int i) EDGEFOLD_IN_PLACE {
     for (int k = 0; k < kLanes; k += 2) __builtin_prefetch(to.points + i + k, 1, 2);
     __builtin_prefetch(to.keys + i, 1, 2);
     blend_fit_and_peak(candidates.from(i), thresholds);
-  }
+  };
   int kept = 0;
-  for (int i = 0; i < count; i += kLanes) {
+  const auto write = [&](int i) EDGEFOLD_IN_PLACE {
     const Columns at = candidates.from(i);
     const Floats steep = load(at[kSteep]), shift = load(at[kShift]), dy = shift * steep,
                  dx = shift - dy;
@@ -132,7 +133,8 @@ int settle(const Block& shared_block, Columns candidates, int count,
     pack(to.keys + kept, key_of(at, nearest_row, nearest_column, move != 0.0f));
     if (block.channels > 1) pack(to.lumas + kept, doubtful_luma(at, load(at[kContrast])));
     kept += pack.count();
-  }
+  };
+  staggered(count, blend, write);
   return kept;
 }
 
