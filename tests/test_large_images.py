@@ -209,8 +209,9 @@ def test_the_cluster_recipe_runs_on_two_worker_processes(rng, tmp_path, monkeypa
 @pytest.mark.parametrize("function", [ef.detect, ef.orientation, ef.corners])
 def test_ctrl_c_stops_the_core_and_leaves_it_sound(rng, monkeypatch, function, threads):
     monkeypatch.setattr(_tiles, "MOST_WHOLE_PIXELS", 2**40)
-    line = rng.integers(0, 3, 20_000, np.uint8)
-    huge = np.lib.stride_tricks.as_strided(line, (10_000, 10_000), (1, 1))
+    line = rng.integers(0, 3, 20_001, np.uint8)
+    # Colour that is not interleaved is the slowest to read, so that no call can finish first.
+    huge = np.lib.stride_tricks.as_strided(line, (10_000, 10_000, 3), (1, 1, 1))
     small = scene(rng, (64, 64))
     before = function(small).x
     failed = []

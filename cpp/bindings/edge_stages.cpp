@@ -43,7 +43,7 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
   py::list blocks;
   for (int number = 0; number < store.grid().size(); ++number) {
     Block block = planes.for_area(store.grid()[number], fine, channels);
-    read_block(tile, statistics, 1, {true, srgb_white}, block);
+    planes.read(tile, statistics, 1, {true, srgb_white}, block);
     coarse_image.reduce(block);
     py::list batches;
     fitter.watch = [&](const char* stage, Columns candidates, int count) {

@@ -1,9 +1,8 @@
-// How an octave is cut into blocks, and where their pixels come from.
+// How an octave is cut into blocks.
 #pragma once
 
 #include <array>
 
-#include "image/buffer.hpp"
 #include "image/row_reader.hpp"
 #include "kernels/edge_kernels.hpp"
 
@@ -34,35 +33,9 @@ class BlockGrid {
   int rows_ = 0, across_ = 0, down_ = 0;
 };
 
-// The memory of one block at a time.
-class BlockPlanes {
- public:
-  // Its pixels are yet to be read.
-  Block for_area(const Area& area, const Octave& octave, int channels);
-  std::size_t bytes() const { return memory_.bytes(); }
-
- private:
-  Buffer<float> memory_;
-};
-
-// Fills a block's pixels, halo and all, from the tile reduced by `scale`.
-void read_block(const Tile& tile, const Statistics& statistics, int scale, Rendering rendering,
-                Block& block);
-
-// The octave for soft edges. It is reduced from the fine one's blocks while they are in the cache.
-class CoarseImage {
- public:
-  void reset(const Octave& coarse, int channels);
-  // Blocks may come in any order, from any thread.
-  void reduce(const Block& fine);
-  void read_block(const Block& coarse) const;
-  std::size_t bytes() const { return memory_.bytes(); }
-
- private:
-  float* row(int channel, int y) const;
-
-  Area area_{};
-  Buffer<float> memory_;
-};
+// All the pixels that a block reads.
+Area with_halo(const Block& block);
+// Where a pixel of the octave is in a block's planes.
+int index_of(const Block& block, int y, int x);
 
 }  // namespace edgefold

@@ -25,7 +25,7 @@ void PointSearch::find(const Job& job, const Octave& octave, const Area& area, R
       choose_thresholds(job.statistics, job.options, octave.scale, colour);
   points.reset(area, colour);
   for_each_block(job, octave, points.grid(), [&](int number, Block& block, Worker& worker) {
-    read(block);
+    read(worker.planes, block);
     const auto fit = [&](PointTable& to, int first) {
       return worker.fitter.fit(block, job.manifold.table(), thresholds, to, first);
     };
@@ -35,20 +35,20 @@ void PointSearch::find(const Job& job, const Octave& octave, const Area& area, R
 }
 
 void PointSearch::find_fine(const Job& job, const Area& area, PointStore& points) {
-  const auto read = [&](Block& block) {
-    read_block(job.tile, job.statistics, job.fine.scale, {true, job.options.srgb_white}, block);
+  const auto read = [&](BlockPlanes& planes, Block& block) {
+    planes.read(job.tile, job.statistics, job.fine.scale, {true, job.options.srgb_white}, block);
     coarse_image_.reduce(block);
   };
   coarse_image_.reset(job.coarse, job.tile.pixels.colours());
   find(job, job.fine, area, read, points);
   for (const Area& rest : parts_around(area, area_of(job.fine))) {
     for_each_block(job, job.fine, BlockGrid(rest, job.tile.pixels.colours() > 1),
-                   [&](int, Block& block, Worker&) { read(block); });
+                   [&](int, Block& block, Worker& worker) { read(worker.planes, block); });
   }
 }
 
 void PointSearch::find_coarse(const Job& job, PointStore& points) {
-  const auto read = [&](Block& block) { coarse_image_.read_block(block); };
+  const auto read = [&](BlockPlanes&, Block& block) { coarse_image_.read_block(block); };
   find(job, job.coarse, area_of(job.coarse), read, points);
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "edges/block_fitter.hpp"
+#include "edges/block_planes.hpp"
+#include "edges/coarse_image.hpp"
 #include "edges/step_manifold.hpp"
 #include "edges/thresholds.hpp"
 

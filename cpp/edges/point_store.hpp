@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "edges/blocks.hpp"
+#include "image/buffer.hpp"
 
 namespace edgefold {
 

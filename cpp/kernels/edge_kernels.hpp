@@ -8,14 +8,14 @@
 
 namespace edgefold {
 
-// A block's pixels as stored, if they are 8-bit grey. It then has no `pixels`.
+// A block's pixels as stored, if they are 8-bit grey. Its plane of `pixels` is then not filled.
 struct IntegerPlane {
-  std::uint16_t* values = nullptr;  // `zero` where missing
-  int zero = 0;                     // the floats are (value - zero) * step
+  std::uint16_t* values = nullptr;
+  std::uint16_t zero = 0;  // the floats would be (value - zero) * step; missing pixels have it
   float step = 0;
-  int top = 0, bottom = 0, left = 0,
-      right = 0;           // what is present; the second of each is just outside
-  bool at_border = false;  // if not, that is the block and all its halo
+  // The pixels that are present. The second of each pair is just outside.
+  int top = 0, bottom = 0, left = 0, right = 0;
+  bool at_border = false;  // if not, they are the block and all its halo
 };
 
 // A rectangle of an octave, as planes small enough for the L2 cache. NaN is missing, and that
@@ -118,6 +118,7 @@ struct StepCell {
   // outside in, so that exchanging the halves turns the filters upside down.
   using Half = std::int16_t[1 + kComponents][kPixels / 2];
   Half filters[2][2];
+  // In StepTable::chart_units. The last output only fills a vector.
   std::int16_t chart[kTermGroups][kOutputs + 1][kTerms / kTermGroups];
   float constants[kConstants];  // the first scale each coordinate to 1 at the cell's rim
 };
@@ -129,7 +130,7 @@ struct StepTable {
   const std::uint8_t* lookup;  // the cell for each bin of the four parameters, row-major
   int bins[kAxes];
   float lowest[kAxes], bins_per_unit[kAxes];
-  float chart_units[StepCell::kOutputs];  // of a chart's sums
+  float chart_units[StepCell::kOutputs];  // of the sum of its coefficients times the terms
 };
 
 // In normalised stored values. Where the planes hold light instead, kMix converts.
@@ -156,7 +157,7 @@ struct PeakKernels {
   // begins in the block's planes. Missing integers count as 0.
   void (*reduce)(const Block& block, int corner, int rows, int columns, float* to,
                  std::ptrdiff_t stride);
-  // Fills `smooth` from `pixels`, and sets `is_complete`.
+  // Fills `smooth` from `pixels` or `integers`, and sets `is_complete`.
   void (*smooth)(Block& block);
   // Finds the peaks from `row` on, which it advances, until it has a batch. Returns how many. Rows
   // must come in order.

@@ -7,6 +7,7 @@
 namespace edgefold {
 namespace {
 
+// The row and column of each of a patch's shorts.
 struct Window {
   std::uint16_t rows[StepCell::kPixels] = {}, columns[StepCell::kPixels] = {};
   constexpr Window() {
@@ -40,6 +41,7 @@ class CarefulProjection {
     add(patch, present, unit, cells, at);
   }
 
+  // The patch gets the offset that its floats would have had, so that the solution rounds alike.
   void add_integers(const IntegerPlane& plane, const StepCell* cells, Columns at) {
     const int corner = *at.ints(kCorner);
     const int top = (corner + Block::kPixelHalo * (Block::kStride + 1)) / Block::kStride -

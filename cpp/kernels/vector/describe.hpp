@@ -103,8 +103,7 @@ EDGEFOLD_INLINE Floats noise_at(const Thresholds& thresholds, Floats level,
   return sqrt(at_least(variance, 0));
 }
 
-// Describing goes in short loops, which the processor can overlap where it could not one long one.
-// They leave their readings in columns that have no other use yet.
+// Describing goes in short stages. They leave their readings in columns that have no other use yet.
 constexpr Column kHeight = kPeakContrast, kBefore = kPeakShift, kAfter = kPeakWidth,
                  kSlope = kResidual, kTangent = kPeakAngle, kBend = kCurvature, kGrey = kNoise,
                  kNarrowness = kSignificance, kGradient = kContrast;
@@ -297,7 +296,7 @@ int describe_in(const Block& shared_block, const Thresholds& shared_thresholds, 
   // Copies, which no store can alias.
   const Block block = shared_block;
   const Thresholds thresholds = shared_thresholds;
-  // The last step drops some candidates.
+  // The filter comes after the steps, and drops some candidates.
   const auto pass = [&](auto filter, auto... steps) EDGEFOLD_IN_PLACE {
     int kept = 0;
     staggered(

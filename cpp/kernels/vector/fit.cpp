@@ -209,7 +209,7 @@ EDGEFOLD_INLINE void complete_fit(const Reading& reading, float caution, Columns
 }
 
 void read_charts(const StepTable& table, float caution, Columns candidates, int count) {
-  Reading readings[4];
+  Reading readings[4];  // at least one for each stage
   const auto reading = [&](unsigned i) -> Reading& { return readings[i / kLanes % 4]; };
   staggered(
       count, [&](int i) EDGEFOLD_IN_PLACE { read_cell(table, candidates.from(i), reading(i)); },

@@ -141,6 +141,8 @@ EDGEFOLD_INLINE void project_patches(const StepCell* cells, Columns at, PatchOf 
           added<Ints>(pairs(as_floats(halves[2 * quad][k]), as_floats(halves[2 * quad + 1][k])));
   }
 
+  // The whole part of the mean comes off exactly.
+  static_assert(StepCell::kPixels == 1 << 6);
   const Ints sum = sums_of_quads(sums[kSum]), rest = sum & (StepCell::kPixels - 1);
   Floats leftover = to_floats(sums_of_quads(sums[kSquares]) - (sum >> 6) * (sum + rest)) -
                     to_floats(rest) * to_floats(rest) * (1.0f / StepCell::kPixels);

@@ -55,7 +55,7 @@ EDGEFOLD_INLINE Mask is_gentle(const Points& own) {
 EDGEFOLD_INLINE Floats turning(const Stretch& stretch, const std::int32_t* path, int i,
                                Mask gentle) {
   static_assert(tuning::kGentleTurningLinks <= Stretch::kRim);
-  // A chain's last entry is negative, and so is all that it is joined with.
+  // A chain's last entry is negative. Each link beyond one, or beyond the baseline, is taken off.
   Ints behind = -tuning::kGentleTurningLinks, ahead = tuning::kGentleTurningLinks, before = 0,
        after = 0;
 #pragma GCC unroll 8

@@ -25,7 +25,7 @@ EDGEFOLD_INLINE Floats doubtful_luma(Columns at, Floats contrast) {
   return select(doubtful, at_most((luma + 0.005f * mix.weights[1]) * inverse, 0.5f), Floats(1));
 }
 
-// What the two short loops below pass between them, in columns that have no further use.
+// What the two stages below pass between them, in columns that have no further use.
 constexpr Column kDirection = kAngle, kMisfit = kResidual, kPositionStd = kShiftStd,
                  kDirectionSlope = kAngleSlope, kStrongness = kSignificance;
 

@@ -1,4 +1,4 @@
-// The binomial filter [1 4 6 4 1] / 16, both ways.
+// The binomial filter [1 4 6 4 1] / 16, both ways, on floats.
 #pragma once
 
 #include "kernels/edge_kernels.hpp"

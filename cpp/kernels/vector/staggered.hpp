@@ -1,4 +1,4 @@
-// One loop for several stages, each working some way behind the one before.
+// One loop for several stages, each working a vector behind the one before.
 //
 // A stage is a long chain of dependent steps. The processor can only overlap chains that lie close
 // together in the program, and those of different stages need different units.
@@ -12,11 +12,10 @@ namespace {
 // Calls each stage with 0, kLanes, ... below `count`, always after the earlier stages.
 template <class... Stage>
 EDGEFOLD_INLINE void staggered(int count, Stage... stages) {
-  constexpr int kLag = 1 * kLanes;
-  for (int i = 0, end = count + kLag * static_cast<int>(sizeof...(Stage) - 1); i < end;
+  for (int i = 0, end = count + kLanes * static_cast<int>(sizeof...(Stage) - 1); i < end;
        i += kLanes) {
-    int at = i + kLag;
-    ((at -= kLag, static_cast<unsigned>(at) < static_cast<unsigned>(count) ? stages(at) : void()),
+    int at = i + kLanes;
+    ((at -= kLanes, static_cast<unsigned>(at) < static_cast<unsigned>(count) ? stages(at) : void()),
      ...);
   }
 }

@@ -174,6 +174,7 @@ void describe_blocks(const float* const* rows, Size row_stride, const float* sup
     ahead = advance(i + 2 * kLanes);
     return tensor;
   };
+  // These tensors are sums, and the unit, once squared, makes their energy a mean.
   describe_row(
       tensor_at, [](Size, const Tensor& tensor) { return tensor.doubled; }, pixels,
       unit / kUsualBlock, count, to);
