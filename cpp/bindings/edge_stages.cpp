@@ -31,7 +31,7 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
   Thresholds thresholds{noise, noise, 0, 0, contrast, contrast};
   thresholds.codes = static_cast<float>(srgb_white * statistics.gain);
   const int channels = tile.pixels.colours();
-  if (channels == 1 && srgb_white == 0) thresholds.whole_step = whole_step(statistics);
+  if (srgb_white == 0) thresholds.exact_unit = exact_unit(statistics);
   const Octave fine(tile, 1), coarse(tile, tuning::kSoftReduction);
   BlockPlanes planes;
   BlockFitter fitter;

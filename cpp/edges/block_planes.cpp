@@ -25,7 +25,7 @@ bool suits_integers(const Tile& tile, const Statistics& statistics) {
   const ImageView& view = tile.pixels;
   const double zero = statistics.offset;
   return view.type == PixelType::u8 && view.channels == 1 && view.column_stride == 1 &&
-         !tile.mask.data && whole_step(statistics) > 0 &&
+         !tile.mask.data && statistics.step == 1 && exact_unit(statistics) > 0 &&
          zero == std::clamp(std::floor(zero), 0.0, 255.0);
 }
 
@@ -77,7 +77,8 @@ void BlockPlanes::read_integers(const Tile& tile, const Statistics& statistics, 
   if (integers_.bytes() == 0) integers_.zeroed(Block::kPlane);
   IntegerPlane& plane = block.integers;
   plane.values = integers_.data() - index_of(block, all.top, all.left);
-  plane.zero = static_cast<std::uint16_t>(statistics.offset), plane.step = whole_step(statistics);
+  plane.zero = static_cast<std::uint16_t>(statistics.offset),
+  plane.step = static_cast<float>(statistics.gain);
   plane.top = present.top - block.top, plane.bottom = plane.top + present.rows;
   plane.left = present.left - block.left, plane.right = plane.left + present.columns;
   plane.at_border = present.rows < all.rows || present.columns < all.columns;

@@ -21,8 +21,7 @@ template <class Read>
 void PointSearch::find(const Job& job, const Octave& octave, const Area& area, Read read,
                        PointStore& points) {
   const bool colour = job.tile.pixels.colours() > 1;
-  const Thresholds thresholds =
-      choose_thresholds(job.statistics, job.options, octave.scale, colour);
+  const Thresholds thresholds = choose_thresholds(job.statistics, job.options, octave.scale);
   points.reset(area, colour);
   for_each_block(job, octave, points.grid(), [&](int number, Block& block, Worker& worker) {
     read(worker.planes, block);

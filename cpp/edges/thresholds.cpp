@@ -4,13 +4,17 @@
 
 namespace edgefold {
 
-float whole_step(const Statistics& statistics) {
-  const bool whole = statistics.step >= 1 && statistics.step == std::floor(statistics.step);
-  return whole && statistics.range <= 255 ? static_cast<float>(statistics.gain) : 0;
+float exact_unit(const Statistics& statistics) {
+  // With fewer levels the step may be an accident, and the unit too coarse. With more it overflows.
+  const bool like_bytes =
+      statistics.range > 8.5 * statistics.step && statistics.range < 255.5 * statistics.step;
+  return like_bytes
+             ? static_cast<float>(statistics.step * statistics.gain / (1 << tuning::kExactUnitBits))
+             : 0;
 }
 
-Thresholds choose_thresholds(const Statistics& statistics, const DetectOptions& options, int scale,
-                             bool colour) {
+Thresholds choose_thresholds(const Statistics& statistics, const DetectOptions& options,
+                             int scale) {
   constexpr float kLeastFloor = 1e-5f;  // below it, rounding to float begins to look like structure
   const auto normalised = [&](double value) {
     return static_cast<float>(std::clamp(value * statistics.gain, -1e15, 1e15));
@@ -31,8 +35,7 @@ Thresholds choose_thresholds(const Statistics& statistics, const DetectOptions& 
                         std::max(normalised(strong), kLeastFloor)};
   thresholds.whiteness =
       std::max(static_cast<float>(statistics.whiteness), tuning::kLeastWhiteness);
-  thresholds.whole_step =
-      scale == 1 && !colour && options.srgb_white == 0 ? whole_step(statistics) : 0;
+  if (scale == 1 && options.srgb_white == 0) thresholds.exact_unit = exact_unit(statistics);
   if (scale > options.scale) thresholds.least_width = tuning::kLeastSoftWidth;
   if (options.srgb_white > 0) {
     thresholds.codes = normalised(options.srgb_white);

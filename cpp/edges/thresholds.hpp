@@ -15,12 +15,11 @@ struct DetectOptions {
   int threads = 0;
 };
 
-// One stored unit, normalised, if the values look like 8-bit ones; else 0. It goes by the values
-// alone, so that their type changes no result.
-float whole_step(const Statistics& statistics);
+// See Thresholds::exact_unit; 0 unless the values look like 8-bit ones. It goes by the values
+// alone, so that neither their type nor a gain changes it.
+float exact_unit(const Statistics& statistics);
 
 // For the octave reduced by `scale`, which is the options' own or the coarser one for soft edges.
-Thresholds choose_thresholds(const Statistics& statistics, const DetectOptions& options, int scale,
-                             bool colour);
+Thresholds choose_thresholds(const Statistics& statistics, const DetectOptions& options, int scale);
 
 }  // namespace edgefold

@@ -138,9 +138,9 @@ struct Thresholds {
   float noise, chroma_noise;                 // the least in the first plane; that in the others
   float variance_intercept, variance_slope;  // see Statistics
   float weak_contrast, strong_contrast;
-  float whiteness = 1;    // the share of the noise that a fit may leave over
-  float whole_step = 0;   // if set, values are whole numbers of it, and patches need no finer unit
-  float least_width = 0;  // of a strong point; a quarter more if no model fits it
+  float whiteness = 1;         // the share of the noise that a fit may leave over
+  float exact_unit = 0;        // if set, every candidate's kUnit: values are whole numbers of it
+  float least_width = 0;       // of a strong point; a quarter more if no model fits it
   float codes = 0, black = 0;  // for sRGB, the span of the codes and the value of the first; else 0
 };
 

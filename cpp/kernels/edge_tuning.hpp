@@ -63,6 +63,9 @@ inline constexpr float kLargestShift = 2;
 // this share of the noise, which adds under 0.5% to it, within these shares of the contrast.
 inline constexpr float kUnitOfNoise = 1.0f / 3;
 inline constexpr float kFinestUnit = 1.0f / 2048, kCoarsestUnit = 1.0f / 128;
+// Values with at most 256 levels are not rounded at all. Their unit is this many bits below a
+// level.
+inline constexpr int kExactUnitBits = 4;
 
 // The norm of a typical step of unit contrast in the window, less its mean.
 inline constexpr float kTypicalNorm = 3.3f;

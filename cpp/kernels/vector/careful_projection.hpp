@@ -48,13 +48,14 @@ class CarefulProjection {
                     Block::kPixelHalo,
               left = corner - top * Block::kStride;
     Shorts patch = read_patch(plane.values + corner), present;
-    const Words offset = static_cast<std::uint16_t>(static_cast<int>(*at[kOffset]) - plane.zero);
+    const Words offset = static_cast<std::uint16_t>(static_cast<int>(*at[kOffset]) -
+                                                    (plane.zero << tuning::kExactUnitBits));
     const auto within = [](const std::uint16_t* places, int first, int end) {
       return load(places) - Words(static_cast<std::uint16_t>(first)) <
              Words(static_cast<std::uint16_t>(end - first));
     };
     for (int k = 0; k < kPatchVectors; ++k) {
-      patch.vectors[k] = as_ints(as_words(patch.vectors[k]) + offset);
+      patch.vectors[k] = as_ints((as_words(patch.vectors[k]) << tuning::kExactUnitBits) + offset);
       present.vectors[k] = as_ints(select(
           within(kWindow.rows + 2 * k * kLanes, plane.top - top, plane.bottom - top) &
               within(kWindow.columns + 2 * k * kLanes, plane.left - left, plane.right - left),

@@ -275,7 +275,7 @@ EDGEFOLD_INLINE int judge_by_flanks(const Thresholds& thresholds, Columns at, in
   pack(to[kSign], sign);
   const Floats white = noise * thresholds.whiteness;
   pack(to[kNoise], white);
-  pack(to[kUnit], thresholds.whole_step > 0 ? thresholds.whole_step
+  pack(to[kUnit], thresholds.exact_unit > 0 ? thresholds.exact_unit
                                             : clamp(kUnitOfNoise * white, kFinestUnit * contrast,
                                                     kCoarsestUnit * contrast));
   pack(to[kShift], shift);

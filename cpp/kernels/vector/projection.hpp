@@ -4,7 +4,7 @@
 // sideways, and all the rest has a candidate in each lane.
 #pragma once
 
-#include "kernels/edge_kernels.hpp"
+#include "kernels/edge_tuning.hpp"
 #include "kernels/vector/block_places.hpp"
 #include "kernels/vector/shorts.hpp"
 #include "kernels/vector/sideways.hpp"
@@ -112,8 +112,8 @@ EDGEFOLD_INLINE Ints sum_of(const Shorts& patch) {
 }
 
 // Writes the dots, kLeftover and kInflation of a vector of candidates, in kUnit. Adding a whole
-// number to a patch changes none of their bits.
-template <class PatchOf>
+// number to a patch changes none of their bits. The patches count 2^kBits of that unit as 1.
+template <int kBits, class PatchOf>
 EDGEFOLD_INLINE void project_patches(const StepCell* cells, Columns at, PatchOf patch_of) {
   enum { kSum = kFilters, kSquares, kSums };
   // Two patches at a time, which even AVX2 has the registers for.
@@ -143,12 +143,13 @@ EDGEFOLD_INLINE void project_patches(const StepCell* cells, Columns at, PatchOf 
 
   // The whole part of the mean comes off exactly.
   static_assert(StepCell::kPixels == 1 << 6);
-  const Ints sum = sums_of_quads(sums[kSum]), rest = sum & (StepCell::kPixels - 1);
-  Floats leftover = to_floats(sums_of_quads(sums[kSquares]) - (sum >> 6) * (sum + rest)) -
-                    to_floats(rest) * to_floats(rest) * (1.0f / StepCell::kPixels);
+  const Ints sum = sums_of_quads(sums[kSum]) << kBits, rest = sum & (StepCell::kPixels - 1);
+  Floats leftover =
+      to_floats((sums_of_quads(sums[kSquares]) << 2 * kBits) - (sum >> 6) * (sum + rest)) -
+      to_floats(rest) * to_floats(rest) * (1.0f / StepCell::kPixels);
 #pragma GCC unroll 5
   for (int k = 0; k < kFilters; ++k) {
-    const Floats along = to_floats(sums_of_quads(sums[k])) * kWeightUnit;
+    const Floats along = to_floats(sums_of_quads(sums[k])) * (kWeightUnit * (1 << kBits));
     leftover = fnma(along, along, leftover);
     store(at[kStrength + k], along);
   }
@@ -173,7 +174,7 @@ EDGEFOLD_APART unsigned project_floats(const float* pixels, const StepCell* cell
                           [](Floats a, Floats b, Ints& to) { to = to_shorts(a, b); });
   }
   Ints bits = 0;
-  project_patches(cells, at, [&](int lane) EDGEFOLD_IN_PLACE {
+  project_patches<0>(cells, at, [&](int lane) EDGEFOLD_IN_PLACE {
     bits = with_squares(bits, patches[lane]);
     return patches[lane];
   });
@@ -187,9 +188,10 @@ EDGEFOLD_APART unsigned project_floats(const float* pixels, const StepCell* cell
 }
 
 EDGEFOLD_APART unsigned project_integers(const Block& block, const StepCell* cells, Columns at) {
-  project_patches(cells, at, [&, values = block.integers.values](int lane) EDGEFOLD_IN_PLACE {
-    return read_patch(values + at.ints(kCorner)[lane]);
-  });
+  project_patches<tuning::kExactUnitBits>(
+      cells, at, [&, values = block.integers.values](int lane) EDGEFOLD_IN_PLACE {
+        return read_patch(values + at.ints(kCorner)[lane]);
+      });
   if (!block.integers.at_border) return 0;
   const auto [row, column] = row_and_column(load(at.ints(kCorner)));
   return static_cast<unsigned>(is_beyond(block.integers, row, column, StepCell::kSide).mask());
