@@ -68,11 +68,12 @@ Floats codes_per_light(const Block& block, Ints at, Ints u, Floats soft) {
   Floats low[kChannels], high[kChannels];
   for (int k = 0; k < kChannels; ++k) low[k] = 1e9f, high[k] = -1e9f;
   const Ints far = u * to_ints(floor(clamp(soft, 2, 6)));
-  const Ints steps[] = {-far, u - far, -u, u, far - u, far};
-  for (const Ints& step : steps) {
+  const Indices places[] = {Indices(at - far), Indices(at + u - far), Indices(at - u),
+                            Indices(at + u),   Indices(at + far - u), Indices(at + far)};
+  for (const Indices& place : places) {
     Floats planes[kChannels];
-    for (int k = 0; k < kChannels; ++k)
-      planes[k] = gather(block.pixels + k * Block::kPlane, at + step);
+    gather_rows(block.pixels, place.of, planes, [](int k) { return k * Block::kPlane; });
+#pragma GCC unroll 3
     for (int colour = 0; colour < kChannels; ++colour) {
       Floats light = planes[0];
       for (int k = 1; k < kChannels; ++k) light += kOpponentColours[k][colour] * planes[k];
@@ -81,6 +82,7 @@ Floats codes_per_light(const Block& block, Ints at, Ints u, Floats soft) {
     }
   }
   Floats codes = 0, light = 0;
+#pragma GCC unroll 3
   for (int colour = 0; colour < kChannels; ++colour) {
     const Floats step = light_to_srgb(high[colour]) - light_to_srgb(low[colour]);
     codes += step * step;
