@@ -42,14 +42,20 @@ class Edges {
         std::isinf(bounds.right))
       return;
     const EdgeColumns c = columns_;
+    const auto is_inside = [&](Index i) {
+      return (c.y[i] >= bounds.top) & (c.y[i] < bounds.bottom) & (c.x[i] >= bounds.left) &
+             (c.x[i] < bounds.right);
+    };
+    // Points come block by block and along their edges, so those to keep lie in long runs.
     Index kept = 0;
-    for (Index i = 0, count = count_; i < count; ++i) {
-      const double x = c.x[i], y = c.y[i];
-      c.x[kept] = x, c.y[kept] = y;
-      for (float* column :
-           {c.direction, c.blur, c.contrast, c.curvature, c.residual, c.position_std})
-        column[kept] = column[i];
-      kept += (y >= bounds.top) & (y < bounds.bottom) & (x >= bounds.left) & (x < bounds.right);
+    for (Index first = 0, end; first < count_; first = end + 1) {
+      for (end = first; end < count_ && is_inside(end);) ++end;
+      if (end == first) continue;
+      const auto move = [&](auto*... columns) {
+        (std::memmove(columns + kept, columns + first, (end - first) * sizeof(*columns)), ...);
+      };
+      move(c.x, c.y, c.direction, c.blur, c.contrast, c.curvature, c.residual, c.position_std);
+      kept += end - first;
     }
     count_ = kept;
   }
