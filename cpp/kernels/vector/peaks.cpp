@@ -89,7 +89,7 @@ EDGEFOLD_APART int find_in(const Block& shared, int& row, float least, std::int3
     };
     if (y >= 0) {
       Ints pixel = y * Block::kStride;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
       for (; at < end; at += kLanes, pixel += kLanes) {
         measure();
         // The square of the light in a code is at least the light itself, give or take its colour.
