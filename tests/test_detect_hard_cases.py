@@ -182,3 +182,16 @@ def test_filled_in_chains_do_not_cut_a_chessboard_s_corners(rng):
     edges = ef.detect(board, scale=2)
     assert len(edges) > 900
     assert np.minimum(*(abs(wrap(at + 0.5, 16)) for at in (edges.x, edges.y))).max() < 1
+
+
+def test_a_faint_edge_between_the_levels_of_a_clean_drawing():
+    """The sample sees only bars of 0, 0.01 and 1, which look like 100 levels."""
+    y, x = np.mgrid[:1500, :2000]
+    image = np.where(x >= 700, x // 5 % 2, 0.01 * (x // 7 % 2) * (y >= 600) * (x < 500))
+    radius = np.hypot(x - 333, y - 217)
+    image += 0.003 * ndtr((9 - radius) / 0.7) * (radius < 13)
+    assert ef.detect(image).noise == pytest.approx(0.01 / 12**0.5)
+    edges = ef.detect(image, noise=0, min_contrast=0.001)
+    radii = np.hypot(edges.x - 333, edges.y - 217)
+    assert np.sum(radii < 12) > 45
+    assert radii[radii < 12].std() < 0.015

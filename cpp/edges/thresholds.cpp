@@ -8,7 +8,9 @@ float exact_unit(const Statistics& statistics) {
   // With fewer levels the step may be an accident, and the unit too coarse. With more it overflows.
   const bool like_bytes =
       statistics.range > 8.5 * statistics.step && statistics.range < 255.5 * statistics.step;
-  return like_bytes
+  // A noise below that of rounding was dictated, and says that values may lie between the levels.
+  const bool rounded = statistics.noise > 0.25 * statistics.step;
+  return like_bytes && rounded
              ? static_cast<float>(statistics.step * statistics.gain / (1 << tuning::kExactUnitBits))
              : 0;
 }

@@ -50,7 +50,7 @@ struct Placing {
   std::int32_t* entry;
 };
 
-// Peaks keep apart, so only a point that has moved can have a rival.
+// Peaks keep apart, all but one in a million, so only a point that has moved looks for rivals.
 struct Moves {
   std::int32_t* still;  // for each point, its pixel, or 0 if it has moved
   std::int32_t* moved;  // the places of those that have

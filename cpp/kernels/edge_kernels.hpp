@@ -18,8 +18,8 @@ struct IntegerPlane {
   bool at_border = false;  // if not, they are the block and all its halo
 };
 
-// A rectangle of an octave, as planes small enough for the L2 cache. NaN is missing, and that
-// includes all that lies outside the image, so borders and holes are one case.
+// A rectangle of an octave, as planes small enough for the L2 cache. Among floats NaN is missing,
+// and that includes all that lies outside the image, so borders and holes are one case.
 struct Block {
   static constexpr int kRows = 128, kColumns = 256;  // at most
   static constexpr int kSmoothHalo = 6;              // the profile across a peak
@@ -139,7 +139,7 @@ struct Thresholds {
   float variance_intercept, variance_slope;  // see Statistics
   float weak_contrast, strong_contrast;
   float whiteness = 1;         // the share of the noise that a fit may leave over
-  float exact_unit = 0;        // if set, every candidate's kUnit: values are whole numbers of it
+  float exact_unit = 0;        // if set, every candidate's kUnit; it divides a grey level
   float least_width = 0;       // of a strong point; a quarter more if no model fits it
   float codes = 0, black = 0;  // for sRGB, the span of the codes and the value of the first; else 0
 };

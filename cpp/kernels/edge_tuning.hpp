@@ -59,12 +59,11 @@ inline constexpr float kLeastWhiteness = 0.5f;
 // The farthest that a fit may move from its peak's pixel, in px. The halos allow for it.
 inline constexpr float kLargestShift = 2;
 
-// Patches are projected as 16-bit integers. Unless those would overflow, their unit is
-// this share of the noise, which adds under 0.5% to it, within these shares of the contrast.
+// Patches are projected as 16-bit integers. Their usual unit is this share of the noise, which adds
+// under 0.5% to it, within these shares of the contrast. A patch that overflows gets a larger one.
 inline constexpr float kUnitOfNoise = 1.0f / 3;
 inline constexpr float kFinestUnit = 1.0f / 2048, kCoarsestUnit = 1.0f / 128;
-// Values with at most 256 levels are not rounded at all. Their unit is this many bits below a
-// level.
+// If the image seems to have 10 to 256 levels, the unit is this many bits below one level instead.
 inline constexpr int kExactUnitBits = 4;
 
 // The norm of a typical step of unit contrast in the window, less its mean.

@@ -18,7 +18,7 @@ constexpr int kFilters = 1 + StepCell::kComponents;
 constexpr float kWeightUnit = 0x1p-15f;
 constexpr float kFreedom = StepCell::kPixels - 1 - kFilters;
 
-// Where a patch and its filters are, in columns that the charts fill later.
+// Where a patch and its filters are, in columns that have no other use yet.
 constexpr Column kCorner = kContrast;  // its index in the block's planes
 constexpr Column kUpperFilters = kResidual, kLowerFilters = kTrust;  // bytes from the first cell
 constexpr Column kOffset =

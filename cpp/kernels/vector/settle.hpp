@@ -83,7 +83,7 @@ EDGEFOLD_INLINE Ints key_of(Columns at, Floats row, Floats column, Mask moved) {
                        Floats((key::kOffset << key::kRow) + (key::kOffset << key::kColumn));
   const Floats heading =
       load(at[kDirection]) * (key::kTurn / (2 * kPi)) + Floats(key::kTurn + 0.5f);
-  return select(moved, Ints(INT32_MIN), Ints(0)) | to_ints(steps) << key::kStrength |
+  return select(moved, Ints(1 << key::kMoved), Ints(0)) | to_ints(steps) << key::kStrength |
          to_ints(place) | (to_ints(heading) & (key::kTurn - 1));
 }
 
