@@ -1,4 +1,5 @@
 // The kernels that follow the fits, and the comparison of fine points with soft ones.
+#include "kernels/vector/gathers.hpp"
 #include "kernels/vector/refine.hpp"
 #include "kernels/vector/runs.hpp"
 

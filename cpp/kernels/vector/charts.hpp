@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/edge_kernels.hpp"
+#include "kernels/vector/gathers.hpp"
 #include "kernels/vector/shorts.hpp"
 
 namespace edgefold {

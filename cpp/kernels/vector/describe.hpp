@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/edge_tuning.hpp"
+#include "kernels/vector/gathers.hpp"
 #include "kernels/vector/mix.hpp"
 #include "kernels/vector/srgb.hpp"
 #include "kernels/vector/staggered.hpp"

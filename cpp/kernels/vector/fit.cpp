@@ -2,6 +2,7 @@
 #include "kernels/edge_tuning.hpp"
 #include "kernels/vector/careful_projection.hpp"
 #include "kernels/vector/charts.hpp"
+#include "kernels/vector/gathers.hpp"
 #include "kernels/vector/neighbours.hpp"
 #include "kernels/vector/settle.hpp"
 #include "kernels/vector/staggered.hpp"
@@ -124,7 +125,7 @@ void project_in(const Block& block, const StepTable& shared_table, Columns candi
     const Columns at = candidates.from(i);
     unsigned failed = block.integers.values ? project_integers(block, table.cells, at)
                                             : project_floats<kChannels>(pixels, table.cells, at);
-    if (failed) scale_patches<kChannels>(at);
+    if (failed && block.integers.values) scale_patches<kChannels>(at);
     for (; failed; failed &= failed - 1) {
       const int lane = __builtin_ctz(failed);
       if (i + lane >= count) break;

@@ -33,44 +33,31 @@ EDGEFOLD_APART void smooth_integer_column(const std::uint16_t* from, int rows, f
 
 // The share of the binomial's weight that lies from `first` to just before `end`.
 EDGEFOLD_INLINE Floats share_present(Floats place, int first, int end) {
+  constexpr float kWeights[] = {1, 4, 6, 4, 1};
   Floats share = 0;
-  for (int tap = -2; tap <= 2; ++tap) {
+  for (int tap = -2; tap <= 2; ++tap)
     share += choose((place >= Floats(first - tap)) & (place < Floats(end - tap)),
-                    (tap == 0  ? 6
-                     : tap % 2 ? 4
-                               : 1) /
-                        16.0f,
-                    0);
-  }
+                    kWeights[tap + 2] / 16, 0);
   return share;
 }
 
 // Missing pixels have counted as 0. This leaves the mean over the others, or NaN if there is none.
 void reweigh_border(const Block& block) {
-  constexpr int kHalo = Block::kSmoothHalo;
   const IntegerPlane plane = block.integers;
-  const int bottom = block.rows + kHalo, right = block.columns + kHalo;
-  const auto reweigh = [&](int y, int x, Floats share) EDGEFOLD_IN_PLACE {
-    float* const at = block.smooth + y * Block::kStride + x;
-    store(at, load(at) / share);
-  };
-  const auto across = [&](int x) EDGEFOLD_IN_PLACE {
-    return share_present(lane_numbers() + Floats(x), plane.left, plane.right);
-  };
-  const int inner_top = plane.top + 2, inner_bottom = plane.bottom - 2;
-  Floats down[2 * (kHalo + 2)];
-  int outer_rows[2 * (kHalo + 2)], outer = 0;
-  for (int y = -kHalo; y < bottom; ++y) {
-    if (y >= inner_top && y < inner_bottom) y = inner_bottom;
-    if (y < bottom)
-      outer_rows[outer] = y, down[outer++] = share_present(Floats(y), plane.top, plane.bottom);
-  }
+  const int bottom = block.rows + Block::kSmoothHalo, right = block.columns + Block::kSmoothHalo;
   for (int x = -Block::kPixelHalo; x < right; x += kLanes) {
-    const bool at_side = x < plane.left + 2 || x + kLanes > plane.right - 2;
-    if (!at_side && outer == 0) continue;
-    const Floats share = across(x);
-    for (int k = 0; k < outer; ++k) reweigh(outer_rows[k], x, share * down[k]);
-    for (int y = inner_top; at_side && y < inner_bottom; ++y) reweigh(y, x, share);
+    const Floats across = share_present(lane_numbers() + Floats(x), plane.left, plane.right);
+    const bool at_side = any(across < 1.0f);
+    for (int y = -Block::kSmoothHalo; y < bottom; ++y) {
+      const bool inner = y >= plane.top + 2 && y < plane.bottom - 2;
+      if (inner && !at_side) {
+        y = plane.bottom - 3;
+        continue;
+      }
+      float* const at = block.smooth + y * Block::kStride + x;
+      store(at, load(at) /
+                    (inner ? across : across * share_present(Floats(y), plane.top, plane.bottom)));
+    }
   }
 }
 

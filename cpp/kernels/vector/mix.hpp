@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/edge_kernels.hpp"
-#include "kernels/vector/sideways.hpp"
+#include "kernels/vector/gathers.hpp"
 
 namespace edgefold {
 namespace {

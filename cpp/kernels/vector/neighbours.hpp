@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/edge_tuning.hpp"
-#include "kernels/vector/sideways.hpp"
+#include "kernels/vector/gathers.hpp"
 #include "kernels/vector/subsets.hpp"
 
 namespace edgefold {

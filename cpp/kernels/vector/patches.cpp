@@ -1,4 +1,5 @@
 #include "kernels/patch_kernels.hpp"
+#include "kernels/vector/gathers.hpp"
 #include "kernels/vector/lanes.hpp"
 
 namespace edgefold {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/chain_kernels.hpp"
+#include "kernels/vector/gathers.hpp"
 #include "kernels/vector/packer.hpp"
-#include "kernels/vector/sideways.hpp"
 
 namespace edgefold {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "kernels/edge_tuning.hpp"
 #include "kernels/vector/block_places.hpp"
+#include "kernels/vector/gathers.hpp"
 #include "kernels/vector/shorts.hpp"
-#include "kernels/vector/sideways.hpp"
 
 namespace edgefold {
 namespace {

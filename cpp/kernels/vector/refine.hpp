@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/edge_tuning.hpp"
+#include "kernels/vector/gathers.hpp"
 #include "kernels/vector/point_format.hpp"
 
 namespace edgefold {

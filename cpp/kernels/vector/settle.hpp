@@ -3,6 +3,7 @@
 
 #include "kernels/edge_tuning.hpp"
 #include "kernels/vector/block_places.hpp"
+#include "kernels/vector/gathers.hpp"
 #include "kernels/vector/mix.hpp"
 #include "kernels/vector/point_format.hpp"
 #include "kernels/vector/staggered.hpp"
