@@ -21,7 +21,7 @@ find_package(OpenMP)
 find_path(XSIMD_DIR xsimd/xsimd.hpp HINTS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES pythran REQUIRED)
 
 add_library(edgefold_options INTERFACE)
-target_include_directories(edgefold_options INTERFACE cpp)
+target_include_directories(edgefold_options INTERFACE cpp/src cpp)
 # NaN marks missing data, so -ffast-math is out; these two flags only free the vectoriser.
 target_compile_options(edgefold_options INTERFACE
   -Wall -Wextra -Wshadow -fno-math-errno -fno-trapping-math)
@@ -37,8 +37,8 @@ if(EDGEFOLD_SANITIZE)
   target_link_options(edgefold_options INTERFACE ${sanitizers})
 endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
-list(FILTER sources EXCLUDE REGEX "cpp/kernels/vector/")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/src/*.cpp cpp/bindings/*.cpp)
+list(FILTER sources EXCLUDE REGEX "\\.simd\\.cpp$")
 pybind11_add_module(_core NO_EXTRAS ${sources})
 target_link_libraries(_core PRIVATE edgefold_options Eigen3::Eigen)
 # With CMAKE_UNITY_BUILD, as pip builds, the bindings parse and instantiate pybind11 only once.
@@ -57,7 +57,7 @@ else()
 endif()
 
 # The hot loops are one source, compiled once for each instruction set and chosen at run time.
-file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/kernels/vector/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS cpp/src/*.simd.cpp)
 function(add_kernels isa)
   add_library(kernels_${isa} OBJECT ${kernel_sources})
   set_target_properties(kernels_${isa} PROPERTIES UNITY_BUILD OFF)
@@ -79,7 +79,7 @@ if(EDGEFOLD_X86)
   if(EDGEFOLD_CHECK_SYMBOLS)
     add_custom_command(TARGET _core PRE_LINK VERBATIM COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
       "-DOBJECTS=$<TARGET_OBJECTS:kernels_avx2>;$<TARGET_OBJECTS:kernels_avx512>"
-      -P ${PROJECT_SOURCE_DIR}/cpp/kernels/check_symbols.cmake)
+      -P ${PROJECT_SOURCE_DIR}/cpp/src/simd/check_symbols.cmake)
   endif()
 endif()
 

@@ -17,7 +17,7 @@ import edgefold as ef
 from bench.chessboard import Chessboard, score
 from bench.report import print_setting, print_table
 from bench.timing import time_in_turns
-from edgefold._orientation import _measure
+from edgefold._orientation.survey import _measure
 
 BLOCK = 8  # px; the paper does not give its own
 MARGIN = 16  # px left out of every error

@@ -7,7 +7,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 import edgefold as ef
-from edgefold._drawing import draw_segments, edge_overlay
+from edgefold._draw.overlay import draw_segments, edge_overlay
 
 DOCS = Path(__file__).parent
 HEIGHT, WIDTH = 270, 480

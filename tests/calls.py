@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 import edgefold as ef
-from edgefold._denoise import _default_manifold
+from edgefold._filtering.denoise import _default_manifold
 
 
 def detect(image, **options):

@@ -1,8 +1,14 @@
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
 from edgefold import _core
+
+# For `training`. It comes last, so that the installed edgefold wins over the sources beside that.
+sys.path.append(str(Path(__file__).parents[1] / "python"))
 
 settings.register_profile(
     "seeded",

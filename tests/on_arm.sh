@@ -60,5 +60,5 @@ if [[ ! -e $arm/fetched ]]; then
 fi
 build_package
 # By default, every test that runs once on each instruction set.
-(($#)) || set -- -k baseline $(grep -lw isa tests/test_*.py)
+(($#)) || set -- -k baseline $(grep -lw isa tests/*/test_*.py)
 PYTHONPATH=$arm/package:$arm/site "$arm/python" -m pytest "$@"

@@ -30,7 +30,7 @@ void bind_edge_stages(py::module_& module);
 void bind_orientation(py::module_& module);
 void bind_output(py::module_& module);
 void bind_corners(py::module_& module);
-void bind_metrology(py::module_& module);
+void bind_measure(py::module_& module);
 void bind_filtering(py::module_& module);
 void bind_field_summary(py::module_& module);
 

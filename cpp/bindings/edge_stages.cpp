@@ -1,7 +1,7 @@
 // What each edge kernel makes of an image, for the tests that hold it against a plain twin.
 #include "bindings/bindings.hpp"
-#include "edges/detector.hpp"
-#include "kernels/isa.hpp"
+#include "edges/detect.hpp"
+#include "simd/dispatch.hpp"
 
 namespace edgefold::bindings {
 namespace {

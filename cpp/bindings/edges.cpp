@@ -1,6 +1,6 @@
 #include "bindings/bindings.hpp"
-#include "edges/contours.hpp"
-#include "edges/detector.hpp"
+#include "contours/contours.hpp"
+#include "edges/detect.hpp"
 
 namespace edgefold::bindings {
 

@@ -3,7 +3,7 @@
 #include "bindings/bindings.hpp"
 #include "filtering/denoise.hpp"
 #include "filtering/refit.hpp"
-#include "filtering/scan.hpp"
+#include "manifold/scan.hpp"
 
 namespace edgefold::bindings {
 

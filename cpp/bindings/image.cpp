@@ -1,11 +1,11 @@
+#include "base/buffer.hpp"
+#include "base/threads.hpp"
 #include "bindings/bindings.hpp"
 #include "image/block_sample.hpp"
-#include "image/buffer.hpp"
-#include "image/parallel.hpp"
 #include "image/row_reader.hpp"
 #include "image/statistics.hpp"
-#include "image/steepness.hpp"
-#include "kernels/isa.hpp"
+#include "measure/steepness.hpp"
+#include "simd/dispatch.hpp"
 
 namespace edgefold::bindings {
 namespace {

@@ -1,21 +1,20 @@
 """Real-time sub-pixel edges and orientation on a CPU."""
 
 from edgefold import models
-from edgefold._caliper import Crossings, caliper
-from edgefold._contours import Contour, Contours
-from edgefold._corners import Corners, corners
-from edgefold._denoise import denoise
-from edgefold._detect import Detector, detect
-from edgefold._edges import Edges
-from edgefold._field import Field
-from edgefold._field_summary import Dominant
-from edgefold._files import PlaneInfo, frames, imread, planes
-from edgefold._fits import CircleFit, EllipseFit, LineFit, fit_circle, fit_ellipse, fit_line
-from edgefold._manifold import Manifold, Projection
-from edgefold._map import map as map
-from edgefold._orientation import orientation
-from edgefold._runtime import __version__, runtime
-from edgefold._sharpness import Sharpness, sharpness
+from edgefold._edges.detect import Detector, detect
+from edgefold._edges.results import Contour, Contours, Edges
+from edgefold._filtering.denoise import denoise
+from edgefold._io.files import PlaneInfo, frames, imread, planes
+from edgefold._manifold.manifold import Manifold, Projection
+from edgefold._measure.caliper import Crossings, caliper
+from edgefold._measure.corners import Corners, corners
+from edgefold._measure.fits import CircleFit, EllipseFit, LineFit, fit_circle, fit_ellipse, fit_line
+from edgefold._measure.sharpness import Sharpness, sharpness
+from edgefold._orientation.field import Field
+from edgefold._orientation.summary import Dominant
+from edgefold._orientation.survey import orientation
+from edgefold._run.map import map as map
+from edgefold._run.runtime import __version__, runtime
 
 # `map` is left out, so that `import *` does not hide the built-in.
 __all__ = [
@@ -50,3 +49,8 @@ __all__ = [
     "runtime",
     "sharpness",
 ]
+
+# Pickles and messages then name the public home of a class, wherever its code lies.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__

@@ -12,12 +12,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from edgefold import _arguments, _core, _detect, _orientation, _tiles
-from edgefold._edge_search import join
-from edgefold._edges import Edges
-from edgefold._field import Field
-from edgefold._images import Image, Source, check_mask, check_pixels
-from edgefold._tiles import Job, Span
+from edgefold import _core
+from edgefold._edges.detect import Detector
+from edgefold._edges.results import Edges
+from edgefold._edges.search import join
+from edgefold._io import tiling
+from edgefold._io.images import Image, Source, check_mask, check_pixels
+from edgefold._io.tiling import Job, Span
+from edgefold._orientation.field import Field
+from edgefold._orientation.survey import Survey, public_options
+from edgefold._run import checks
 
 try:
     import dask
@@ -62,7 +66,7 @@ def detect_tiles(
 
     Positions are in the whole image, and each point is in exactly one tile.
     """
-    detector = _detect.Detector(threads=threads, **options)
+    detector = Detector(threads=threads, **options)
     chunked = _Chunked(image, mask)
     statistics = chunked.statistics(opponents=True)
     search = detector._search(chunked.shape, chunked.pixels.dtype, statistics, "linear")
@@ -107,16 +111,16 @@ def orientation_planes(
 
 def _survey(
     image: Any, mask: Any, threads: int | None, options: dict[str, Any]
-) -> tuple[_orientation.Survey, "_Chunked"]:
-    options = _orientation.public_options(**options)
-    request = _arguments.thread_request(threads)
+) -> tuple[Survey, "_Chunked"]:
+    options = public_options(**options)
+    request = checks.thread_request(threads)
     chunked = _Chunked(image, mask)
     statistics = chunked.statistics(opponents=False)
-    return _orientation.Survey(chunked.shape, statistics, options, request), chunked
+    return Survey(chunked.shape, statistics, options, request), chunked
 
 
 class _Chunked:
-    """An image and its mask as checked Dask arrays, which runs the jobs of ``_tiles``."""
+    """An image and its mask as checked Dask arrays, which runs the jobs of ``tiling``."""
 
     def __init__(self, image: Any, mask: Any) -> None:
         self.pixels = da.asanyarray(image)
@@ -128,7 +132,7 @@ class _Chunked:
 
     def statistics(self, opponents: bool) -> _core.Statistics:
         starts = [list(itertools.accumulate(sizes)) for sizes in self.pixels.chunks[:2]]
-        return _tiles.gather_statistics(
+        return tiling.gather_statistics(
             self.shape, starts, opponents, lambda job: dask.compute(*self.delay(job))
         )
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from edgefold._edge_search import STEP_MANIFOLD
+from edgefold._edges.search import STEP_MANIFOLD
 from tests.edge_twins import PAD, SHARPEST, WIDEST
 from tests.edge_twins.peaks import LUMA, mixed
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from edgefold import _core
-from edgefold._edge_search import step_manifold
+from edgefold._edges.search import step_manifold
 
 # fmt: off
 CANDIDATE = [

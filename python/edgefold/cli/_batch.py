@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import edgefold
-from edgefold._files import Picture
+from edgefold._io.files import Picture
 from edgefold.cli._errors import Exit, UsageError, describe, report
 from edgefold.cli._inputs import Source, find_inputs
 from edgefold.cli._jobs import FILE_ERRORS, Job, OpenSource, PixelBudget, jobs

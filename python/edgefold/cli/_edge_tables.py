@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefold import Edges
-from edgefold._tables import Column
+from edgefold._io.tables import Column
 from edgefold.cli._summary import Row
 
 SUMMARY = ("width", "height", "points", "noise", "median_blur_px", "median_contrast")

@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import edgefold
-from edgefold._drawing import MAX_ZOOM, draw_edges
-from edgefold._tables import Column, encode_csv
-from edgefold._video import Frame, VideoWriter, read_video
+from edgefold._draw.overlay import MAX_ZOOM, draw_edges
+from edgefold._io.tables import Column, encode_csv
+from edgefold._io.video import Frame, VideoWriter, read_video
 from edgefold.cli._edge_tables import summary_row, table_columns
 from edgefold.cli._errors import report
 from edgefold.cli._inputs import Source

@@ -56,7 +56,7 @@ def find_inputs(paths: Sequence[Path]) -> Inputs:
 
 def _images_under(top: Path, inputs: Inputs) -> Iterator[Path]:
     """Walk a folder, past hidden entries and the pictures that an earlier run wrote."""
-    from edgefold._formats import FORMATS
+    from edgefold._io.formats import FORMATS
 
     suffixes = {suffix for kind in FORMATS for suffix in kind.suffixes}
     for folder, subfolders, names in os.walk(

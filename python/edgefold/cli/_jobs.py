@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgefold._files import ImageFile, Picture, open_image
+from edgefold._io.files import ImageFile, Picture, open_image
 from edgefold.cli._inputs import Source
 from edgefold.cli._outputs import Stamp, stamp
 

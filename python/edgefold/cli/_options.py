@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefold import Edges, detect
-from edgefold._arguments import MOST_THREADS
-from edgefold._detect import TRANSFERS
-from edgefold._drawing import MAX_ZOOM
-from edgefold._files import MAX_PIXELS
+from edgefold._draw.overlay import MAX_ZOOM
+from edgefold._edges.detect import TRANSFERS
+from edgefold._io.files import MAX_PIXELS
+from edgefold._run.checks import MOST_THREADS
 from edgefold.cli._errors import UsageError
 
 

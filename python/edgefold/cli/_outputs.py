@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from edgefold import runtime
-from edgefold._writing import staging_path
+from edgefold._io.writing import staging_path
 
 Stamp = tuple[int, int, int]
 

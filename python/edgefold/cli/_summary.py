@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 
-from edgefold._appearance import Plane
+from edgefold._io.appearance import Plane
 
 _ABOUT_THE_PLANE = ("plane", "pixel_width_um", "pixel_height_um")
 

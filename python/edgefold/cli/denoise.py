@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from edgefold import Manifold
-from edgefold._denoise import denoise_and_measure
-from edgefold._files import Picture
+from edgefold._filtering.denoise import denoise_and_measure
+from edgefold._io.files import Picture
 from edgefold.cli._batch import Result, run_batch
 from edgefold.cli._errors import UsageError, describe
 from edgefold.cli._options import (

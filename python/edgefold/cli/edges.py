@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefold import Edges
-from edgefold._drawing import default_zoom, edge_overlay, encode_png
-from edgefold._files import Picture
-from edgefold._tables import encode_csv
+from edgefold._draw.overlay import default_zoom, edge_overlay, encode_png
+from edgefold._io.files import Picture
+from edgefold._io.tables import encode_csv
 from edgefold.cli._batch import Result, run_batch
 from edgefold.cli._edge_tables import SUMMARY, summary_row, table_columns
 from edgefold.cli._inputs import Source

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefold import CircleFit, EllipseFit
-from edgefold._drawing import backdrop, default_zoom, draw_segments, encode_png
-from edgefold._files import Picture
-from edgefold._shapes import Shape, find_shapes
+from edgefold._draw.overlay import backdrop, default_zoom, draw_segments, encode_png
+from edgefold._io.files import Picture
+from edgefold._measure.shapes import Shape, find_shapes
 from edgefold.cli._batch import Result, run_batch
 from edgefold.cli._options import (
     add_detection_arguments,

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefold import Field, orientation
-from edgefold._drawing import encode_png
-from edgefold._field_summary import ALPHA, NAMED_WEIGHTS, check_alpha
-from edgefold._files import Picture
-from edgefold._needles import needle_overlay
-from edgefold._tables import Column, encode_csv
+from edgefold._draw.needles import needle_overlay
+from edgefold._draw.overlay import encode_png
+from edgefold._io.files import Picture
+from edgefold._io.tables import Column, encode_csv
+from edgefold._orientation.summary import ALPHA, NAMED_WEIGHTS, check_alpha
 from edgefold.cli._batch import Result, run_batch
 from edgefold.cli._errors import UsageError
 from edgefold.cli._options import (

@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 
 from edgefold import sharpness
-from edgefold._files import Picture
+from edgefold._io.files import Picture
 from edgefold.cli._batch import Result, run_batch
 from edgefold.cli._options import (
     add_batch_arguments,

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefold import Manifold, models
-from edgefold._arguments import thread_request
-from edgefold._manifold_training import Options, check_periods
+from edgefold._manifold.training import Options, check_periods
+from edgefold._run.checks import thread_request
 from edgefold.cli._errors import Exit, UsageError, describe, report
 
 _MODELS = {name.lower(): getattr(models, name) for name in models.__all__ if name != "Model"}

@@ -9,3 +9,6 @@ from edgefold.models._features import Corner, Line, Parabola, Shading, Step
 from edgefold.models._model import Model
 
 __all__ = ["Corner", "Line", "Model", "Parabola", "Shading", "Step"]
+
+for _name in __all__:
+    globals()[_name].__module__ = __name__

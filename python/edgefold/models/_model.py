@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edgefold import _arguments
-from edgefold._patches import as_window
+from edgefold._run import checks
+from edgefold._run.patches import as_window
 
 Array: TypeAlias = NDArray[np.float64]
 Range: TypeAlias = float | tuple[float, float]
@@ -98,10 +98,10 @@ class Model:
         """Random patches (count, pixels) with Gaussian `noise`, and their labels by name."""
         if not self._varying:
             raise ValueError("no parameter of the model varies; give one a range (low, high)")
-        count, rng = _arguments.whole_number("count", count, 0), np.random.default_rng(seed)
+        count, rng = checks.whole_number("count", count, 0), np.random.default_rng(seed)
         drawn = {name: rng.uniform(*self.ranges[name], count) for name in self._varying}
         patches = self.render(**drawn)
-        if sigma := _arguments.amount("noise", noise):
+        if sigma := checks.amount("noise", noise):
             patches += sigma * rng.standard_normal(patches.shape, np.float32)
         return patches, self._labels(drawn)
 
@@ -126,7 +126,7 @@ def _as_range(name: str, given: Range) -> tuple[float, float]:
 
 
 def _disc(radius: float | None) -> NDArray[np.bool_]:
-    radius = RADIUS if radius is None else _arguments.amount("radius", radius) or 0
+    radius = RADIUS if radius is None else checks.amount("radius", radius) or 0
     if not 1 <= radius <= LARGEST_RADIUS:
         raise ValueError(f"radius must be from 1 to {LARGEST_RADIUS}, got {radius:g}")
     offsets = np.arange(-int(radius), int(radius) + 1)

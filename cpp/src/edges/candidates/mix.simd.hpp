@@ -1,0 +1,29 @@
+// A candidate sees a block's planes as one, mixed along the colour of its own edge.
+#pragma once
+
+#include "edges/edge_kernels.hpp"
+#include "simd/gathers.hpp"
+
+namespace edgefold {
+namespace {
+
+template <int kChannels>
+struct Mix {
+  Floats weights[kChannels];
+
+  EDGEFOLD_INLINE static Mix of(Columns candidates) {
+    Mix mix;
+    for (int k = 0; k < kChannels; ++k) mix.weights[k] = load(candidates[candidate::kMix + k]);
+    return mix;
+  }
+
+  EDGEFOLD_INLINE Floats smooth(const Block& block, const std::int32_t* pixels) const {
+    Floats sum = weights[0] * gather(block.smooth, pixels);
+    for (int k = 1; k < kChannels; ++k)
+      sum += weights[k] * gather(block.smooth + k * Block::kPlane, pixels);
+    return sum;
+  }
+};
+
+}  // namespace
+}  // namespace edgefold

@@ -1,0 +1,83 @@
+#include "edges/detect.hpp"
+
+#include <stdexcept>
+
+#include "base/threads.hpp"
+
+namespace edgefold {
+namespace {
+
+Units units_of(const Octave& octave, const Statistics& statistics) {
+  const double centre = (octave.scale - 1) / 2.0;
+  return {octave.scale * octave.left + centre, octave.scale * octave.top + centre,
+          static_cast<float>(octave.scale), static_cast<float>(std::min(1 / statistics.gain, 1e38)),
+          static_cast<float>(1.0 / 12 + octave.added_variance())};
+}
+
+// Reducing in two stages adds the variances of both.
+Units coarse_units_of(const Octave& octave, const Statistics& statistics, const Units& fine) {
+  constexpr float kScale = tuning::kSoftReduction, kTentVariance = kScale * kScale / 6 + 1.0f / 12;
+  Units units = units_of(octave, statistics);
+  units.sharp_variance = (fine.sharp_variance + kTentVariance) / (kScale * kScale);
+  return units;
+}
+
+// The fine points that can affect those wanted: the chains of the points on a soft edge beside
+// them. The cuts go between coarse pixels.
+Area fine_area_for(const Bounds& wanted, const Octave& fine) {
+  constexpr int kCoarse = tuning::kSoftReduction, kHalo = Detector::kHalo / kCoarse + 8 * kCoarse;
+  const auto cut = [&](double place, int halo) {
+    return static_cast<int>(
+               std::clamp<double>(place / fine.scale + halo, 0, 2 * Detector::kLongestSide)) /
+           kCoarse * kCoarse;
+  };
+  const int top = cut(wanted.top, -kHalo), left = cut(wanted.left, -kHalo);
+  return common_part(area_of(fine),
+                     {top, left, cut(wanted.bottom, kHalo) - top, cut(wanted.right, kHalo) - left});
+}
+
+Edges filled_in(const Trace& trace, const FillIn& others, const Tile& tile) {
+  const FillIn points(trace, tile);
+  Edges edges(points.size() + others.size());
+  points.write(edges.columns());
+  others.write(edges.from(points.size()));
+  return edges;
+}
+
+}  // namespace
+
+Edges Detector::detect(const Tile& tile, const Statistics& statistics, const StepManifold& manifold,
+                       const DetectOptions& options, const Bounds& wanted) {
+  if (std::max(tile.pixels.height, tile.pixels.width) > kLongestTile ||
+      std::max(tile.top, tile.left) > kLongestSide) {
+    throw std::length_error("the tile is too long");
+  }
+  const Octave fine(tile, options.scale), coarse(tile, tuning::kSoftReduction * options.scale);
+  const Units units = units_of(fine, statistics);
+  const int threads = thread_count(options.threads);
+  const PointSearch::Job job{tile, statistics, manifold, options, fine, coarse, threads};
+
+  search_.find_fine(job, fine_area_for(wanted, fine), fine_points_);
+  search_.find_coarse(job, coarse_points_);
+
+  coarse_chains_.link(coarse_points_, threads);
+  coarse_chains_.follow();
+  Trace soft = coarse_chains_.trace(coarse_units_of(coarse, statistics, units));
+
+  fine_chains_.link(fine_points_, threads, [&] { soft_edges_.prepare(soft, coarse, units); });
+  fine_chains_.follow([&](Path& path) { soft_edges_.meet(fine_points_, path); });
+  SoftEdges::report_each_once(soft, fine_chains_);
+
+  const FillIn soft_points(soft, tile);
+  Edges edges = fine.scale == 1 ? fine_chains_.finish(units, &soft_points)
+                                : filled_in(fine_chains_.trace(units), soft_points, tile);
+  edges.crop(wanted);
+  return edges;
+}
+
+std::size_t Detector::bytes() const {
+  return search_.bytes() + fine_points_.bytes() + coarse_points_.bytes() + fine_chains_.bytes() +
+         coarse_chains_.bytes() + soft_edges_.bytes();
+}
+
+}  // namespace edgefold

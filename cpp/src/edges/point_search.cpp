@@ -1,0 +1,61 @@
+#include "edges/point_search.hpp"
+
+#include "base/threads.hpp"
+#include "edges/chains/polarity.hpp"
+
+namespace edgefold {
+
+template <class Visit>
+void PointSearch::for_each_block(const Job& job, const Octave& octave, const BlockGrid& grid,
+                                 Visit visit) {
+  const int threads = std::clamp(grid.size(), 1, job.threads), channels = job.tile.pixels.colours();
+  workers_.resize(std::max<std::size_t>(threads, workers_.size()));
+  parallel_for(grid.size(), threads, [&](Index number, int thread) {
+    Worker& worker = workers_[thread];
+    Block block = worker.planes.for_area(grid[number], octave, channels);
+    visit(static_cast<int>(number), block, worker);
+  });
+}
+
+template <class Read>
+void PointSearch::find(const Job& job, const Octave& octave, const Area& area, Read read,
+                       PointStore& points) {
+  const bool colour = job.tile.pixels.colours() > 1;
+  const Thresholds thresholds = choose_thresholds(job.statistics, job.options, octave.scale);
+  points.reset(area, colour);
+  for_each_block(job, octave, points.grid(), [&](int number, Block& block, Worker& worker) {
+    read(worker.planes, block);
+    const auto fit = [&](PointTable& to, int first) {
+      return worker.fitter.fit(block, job.manifold.table(), thresholds, to, first);
+    };
+    points.add(number, std::ref(fit), job.threads > 1 ? &worker.points : nullptr);
+  });
+  if (colour) agree_on_polarity(points);
+}
+
+void PointSearch::find_fine(const Job& job, const Area& area, PointStore& points) {
+  const auto read = [&](BlockPlanes& planes, Block& block) {
+    planes.read(job.tile, job.statistics, job.fine.scale, {true, job.options.srgb_white}, block);
+    coarse_image_.reduce(block);
+  };
+  coarse_image_.reset(job.coarse, job.tile.pixels.colours());
+  find(job, job.fine, area, read, points);
+  for (const Area& rest : parts_around(area, area_of(job.fine))) {
+    for_each_block(job, job.fine, BlockGrid(rest, job.tile.pixels.colours() > 1),
+                   [&](int, Block& block, Worker& worker) { read(worker.planes, block); });
+  }
+}
+
+void PointSearch::find_coarse(const Job& job, PointStore& points) {
+  const auto read = [&](BlockPlanes&, Block& block) { coarse_image_.read_block(block); };
+  find(job, job.coarse, area_of(job.coarse), read, points);
+}
+
+std::size_t PointSearch::bytes() const {
+  std::size_t total = coarse_image_.bytes();
+  for (const Worker& worker : workers_)
+    total += worker.planes.bytes() + worker.fitter.bytes() + worker.points.bytes();
+  return total;
+}
+
+}  // namespace edgefold

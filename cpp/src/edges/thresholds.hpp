@@ -1,0 +1,25 @@
+// From the caller's options and the image's statistics to what the kernels compare with.
+#pragma once
+
+#include <optional>
+
+#include "edges/edge_kernels.hpp"
+#include "image/statistics.hpp"
+
+namespace edgefold {
+
+struct DetectOptions {
+  std::optional<double> min_contrast;  // in the image's units; replaces the automatic floors
+  int scale = 1;                       // 1, 2 or 4
+  double srgb_white = 0;               // the code of white if values are sRGB; 0 if they are linear
+  int threads = 0;
+};
+
+// See Thresholds::exact_unit; 0 unless the values look like 8-bit ones. It goes by the values
+// alone, so that neither their type nor a gain changes it.
+float exact_unit(const Statistics& statistics);
+
+// For the octave reduced by `scale`, which is the options' own or the coarser one for soft edges.
+Thresholds choose_thresholds(const Statistics& statistics, const DetectOptions& options, int scale);
+
+}  // namespace edgefold

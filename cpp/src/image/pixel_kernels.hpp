@@ -1,0 +1,64 @@
+// Kernels that turn stored pixels into rows of floats. They touch exactly `count` elements.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/compiler.hpp"
+
+namespace edgefold {
+
+// Reducing is a box of `scale` pixels, the new aperture, after a second such box against aliasing.
+EDGEFOLD_INLINE constexpr float tent(int tap, int scale) {
+  return ((tap < scale ? tap : 2 * scale - 1 - tap) + 0.5f) / (scale * scale);
+}
+
+// Normalised values stop here, so that the fourth power of a wild pixel is still a finite float.
+inline constexpr float kLargestValue = 1e8f;
+
+// Colour edges are found in three opponent planes: grey, red against blue, and those against green.
+// Each row gives (R, G, B) for a unit of its plane. They are orthogonal, with an RMS of 1.
+inline constexpr float kOpponentColours[3][3] = {
+    {1, 1, 1}, {1.2247449f, 0, -1.2247449f}, {0.7071068f, -1.4142136f, 0.7071068f}};
+inline constexpr float kOpponentLuma[3] = {1, 0.2265778f, -0.5381083f};
+
+template <class T>
+struct StoredRows {
+  const T* first;
+  std::ptrdiff_t stride, rows, count;  // the last is of each row
+  std::ptrdiff_t rows_left;            // in the image, from the first on
+};
+
+struct PixelKernels {
+  // to = (from - offset) * gain, within kLargestValue; NaN where `from` is not finite.
+  template <class T>
+  using Convert = void (*)(const StoredRows<T>& from, double offset, double gain, float* to,
+                           std::ptrdiff_t stride);
+  Convert<std::uint8_t> from_uint8;
+  Convert<std::uint16_t> from_uint16;
+  Convert<float> from_float32;
+  Convert<double> from_float64;
+
+  void (*widen_bytes)(const StoredRows<std::uint8_t>& from, std::uint16_t* to,
+                      std::ptrdiff_t stride);
+
+  // Rec. 601 luma of pixels with 3 or 4 interleaved channels. Grey stays exactly as it is.
+  void (*luma)(const float* from, std::ptrdiff_t count, int channels, float* to);
+
+  // The same pixels as opponent planes, `plane` apart. Grey leaves the last two exactly 0.
+  void (*opponents)(const float* from, std::ptrdiff_t count, int channels, float* to,
+                    std::ptrdiff_t plane);
+
+  // In place, from the sRGB code `scale` * value + `offset` to light; both run from 0 to 1.
+  void (*linearise)(float* values, std::ptrdiff_t count, float scale, float offset);
+
+  // Each of `scale` rows, `count` apart, is in the falling half of one tent and the rising half of
+  // the
+  // next. This adds the first to `begun` to give `sum`, and then leaves the second in `begun`.
+  void (*reduce_rows)(const float* rows, std::ptrdiff_t count, int scale, float* begun, float* sum);
+
+  // Reduces by `scale`, 2, 4, 8 or 16: each result is a tent over 2 * scale values.
+  void (*reduce)(const float* from, std::ptrdiff_t count, int scale, float* to);
+};
+
+}  // namespace edgefold

@@ -1,0 +1,37 @@
+#include "orientation/field.hpp"
+
+#include "base/threads.hpp"
+#include "orientation/methods.hpp"
+
+namespace edgefold::orientation {
+
+void write_rows(const Tile& tile, const Statistics& statistics, int step, const Describer& describe,
+                const Field& field, Index first, Index end) {
+  const auto unit = static_cast<float>(std::min(1 / statistics.gain, 1e38));
+  const PixelType type = tile.pixels.type;
+  const bool may_miss = tile.mask.data || type == PixelType::f32 || type == PixelType::f64;
+  const Rows image = step == 1 && may_miss ? pixels(tile, statistics, 1) : nullptr;
+  const auto& [grid, planes] = field;
+  for (Index y = first; y < end; ++y) {
+    const Index at = (y - grid.top) * grid.width;
+    describe(y, image ? image->row(y) : nullptr, unit,
+             {planes.angle + at, planes.coherence + at, planes.energy + at, planes.support + at});
+  }
+}
+
+void measure(const Tile& tile, const Statistics& statistics, const Options& options, int threads,
+             const Field& field) {
+  const auto method = options.method == Method::adaptive ? adaptive::measure : multiscale::measure;
+  method(tile, statistics, options, thread_count(threads), field);
+}
+
+Index halo(const Options& options) {
+  return options.method == Method::adaptive ? adaptive::halo(options) : multiscale::halo(options);
+}
+
+Samples independent_samples(const Options& options) {
+  return options.method == Method::adaptive ? adaptive::samples(options)
+                                            : multiscale::samples(options);
+}
+
+}  // namespace edgefold::orientation

@@ -1,0 +1,184 @@
+// From tensors to the orientation field: the closed-form SVD, and the kernels that end in it.
+#pragma once
+
+#include "orientation/kernels.hpp"
+#include "simd/lanes.hpp"
+
+namespace edgefold {
+namespace {
+
+using Size = std::ptrdiff_t;
+
+// Added to divisors, so that 0 / 0 is 0.
+constexpr float kTiny = 1e-36f;
+
+struct Vector {
+  Floats x, y;
+  EDGEFOLD_INLINE Floats square() const { return x * x + y * y; }
+  EDGEFOLD_INLINE Vector times(Floats factor) const { return {x * factor, y * factor}; }
+  EDGEFOLD_INLINE Vector unit() const { return times(1.0f / sqrt(square() + kTiny)); }
+};
+
+EDGEFOLD_INLINE Vector load_vector(const float* from, Size stride) {
+  return {load(from), load(from + stride)};
+}
+EDGEFOLD_INLINE void store_vector(float* to, Size stride, Vector value) {
+  store(to, value.x);
+  store(to + stride, value.y);
+}
+
+// The Gram matrix's eigenvalues s1^2 and s2^2 are (energy +- |(cosine, sine)|) / 2.
+
+// Along the doubled angle, as long as the coherence. Dividing first keeps the squares in range.
+EDGEFOLD_INLINE Vector anisotropy(const float* tensor, Size stride, Floats energy) {
+  return load_vector(tensor, stride).times(1.0f / (energy + kTiny));
+}
+
+EDGEFOLD_INLINE Floats length_up_to_one(Vector vector) {
+  return at_most(sqrt(vector.square()), 1.0f);
+}
+
+EDGEFOLD_INLINE Floats dominance_of(Floats coherence) {
+  return coherence / (1.0f + sqrt((1.0f - coherence) * (1.0f + coherence)));
+}
+
+// atan2(y, x) / 2 in (-pi / 2, pi / 2], to 6e-6 rad.
+EDGEFOLD_INLINE Floats half_angle(Vector doubled) {
+  const Floats x = abs(doubled.x), y = abs(doubled.y);
+  Floats angle = 0.5f * small_atan(min(x, y) / (max(x, y) + kTiny));
+  angle = select(y > x, kPi / 4 - angle, angle);
+  angle = select(doubled.x < 0.0f, 1.5707962f - angle, angle);  // the last float below pi / 2
+  return select(doubled.y < 0.0f, -angle, angle);
+}
+
+struct Tensor {
+  Vector doubled;
+  Floats energy, support;
+};
+
+// `tensor_at(i)` is called for each vector in turn. `angle_at(i, tensor)` gives a doubled angle.
+template <bool kMayMiss, class TensorAt, class AngleAt>
+EDGEFOLD_INLINE void describe_vectors(TensorAt tensor_at, AngleAt angle_at, const float* pixels,
+                                      float unit, Size count, FieldRow to) {
+  const auto describe_at = [&](Size i, const FieldRow& out, Size at) EDGEFOLD_IN_PLACE {
+    const Tensor tensor = tensor_at(i);
+    const auto& [doubled, energy, support] = tensor;
+    const Floats present = kMayMiss ? choose(isnan(load(pixels + i)), 0, 1) : Floats(1);
+    const Floats angle = half_angle(angle_at(i, tensor));
+    store(out.angle + at, select(present * energy > 0.0f, angle, Floats(NAN)));
+    store(out.coherence + at, present * length_up_to_one(doubled.times(1.0f / (energy + kTiny))));
+    store(out.energy + at, present * energy / (support + kTiny) * unit * unit);
+    store_bytes(out.support + at, to_ints(at_most(support, 1.0f) * 255.0f + 0.5f));
+  };
+  Size i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    // The planes are too large for any cache.
+    for (float* plane : {to.angle, to.coherence, to.energy}) prefetch(plane + i + 256);
+    prefetch(to.support + i + 512);
+    describe_at(i, to, i);
+  }
+  if (i == count) return;
+  float spare[3][kLanes];
+  std::uint8_t spare_support[kLanes];
+  describe_at(i, {spare[0], spare[1], spare[2], spare_support}, 0);
+  for (Size lane = 0; i < count; ++i, ++lane) {
+    to.angle[i] = spare[0][lane], to.coherence[i] = spare[1][lane], to.energy[i] = spare[2][lane];
+    to.support[i] = spare_support[lane];
+  }
+}
+
+template <class TensorAt, class AngleAt>
+EDGEFOLD_INLINE void describe_row(TensorAt tensor_at, AngleAt angle_at, const float* pixels,
+                                  float unit, Size count, FieldRow to) {
+  pixels ? describe_vectors<true>(tensor_at, angle_at, pixels, unit, count, to)
+         : describe_vectors<false>(tensor_at, angle_at, pixels, unit, count, to);
+}
+
+void describe(const float* tensors, const float* doubled, const float* pixels, float unit,
+              Size count, Size stride, FieldRow to) {
+  const auto tensor_at = [=](Size i) {
+    return Tensor{load_vector(tensors + i, stride), load(tensors + i + TensorRow::energy * stride),
+                  load(tensors + i + TensorRow::support * stride)};
+  };
+  const auto angle_at = [=](Size i, const Tensor&) { return load_vector(doubled + i, stride); };
+  describe_row(tensor_at, angle_at, pixels, unit, count, to);
+}
+
+template <int kFirst>
+struct LanesFrom {
+  static constexpr unsigned get(unsigned lane, unsigned) { return kFirst + lane; }
+};
+
+// Lanes kFirst onwards of two vectors laid end to end.
+template <int kFirst>
+EDGEFOLD_INLINE Floats slide(Floats low, Floats high) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  const __m256i middle = _mm256_castps_si256(_mm256_permute2f128_ps(low, high, 0x21));
+  if (kFirst == 4) return _mm256_castsi256_ps(middle);
+  return _mm256_castsi256_ps(
+      kFirst < 4 ? _mm256_alignr_epi8(middle, _mm256_castps_si256(low), 4 * (kFirst % 4))
+                 : _mm256_alignr_epi8(_mm256_castps_si256(high), middle, 4 * (kFirst % 4)));
+#else
+  return shuffle(low, high, xsimd::make_batch_constant<unsigned, LanesFrom<kFirst>>());
+#endif
+}
+
+// Sums of nine neighbours along a row, as one and two sums of four. A running sum would be cheaper,
+// but its rounding would depend on where the row starts.
+class SumOfNine {
+ public:
+  // Takes the row's next vector, and returns the sums centred on the one before it.
+  EDGEFOLD_INLINE Floats next(Floats ones) {
+    const Floats twos = ones + slide<kLanes - 1>(ones_, ones);
+    const Floats fours = twos + slide<kLanes - 2>(twos_, twos);
+    const Floats nines = fives_ + slide<4>(fours_, fours);
+    fives_ = fours + slide<kLanes - 4>(ones_, ones);
+    ones_ = ones, twos_ = twos, fours_ = fours;
+    return nines;
+  }
+
+ private:
+  Floats ones_ = 0, twos_ = 0, fours_ = 0, fives_ = 0;  // each lane ends its sum
+};
+
+void describe_blocks(const float* const* rows, Size row_stride, const float* support,
+                     const float* pixels, float unit, Size count, FieldRow to) {
+  static_assert(kUsualBlock == 9);
+
+  const float* column[kUsualBlock];
+  for (int k = 0; k < kUsualBlock; ++k) column[k] = rows[k];
+  SumOfNine cosines, sines, energies;
+  const auto sum_down = [&](Size i) EDGEFOLD_IN_PLACE {
+    Floats xx = 0, yy = 0, xy = 0;
+    for (const float* row : column) {
+      const Vector gradient = load_vector(row + i, row_stride);
+      xx = fma(gradient.x, gradient.x, xx);
+      yy = fma(gradient.y, gradient.y, yy);
+      xy = fma(gradient.x, gradient.y, xy);
+    }
+    return Tensor{{yy - xx, xy + xy}, xx + yy, 0};
+  };
+  // The sums down run a vector ahead of those along, and those of the SVD, so that no long chain
+  // waits for another. A row has a vector's room before it, and further channels after it.
+  Tensor down = sum_down(-kLanes);
+  const auto advance = [&](Size i) EDGEFOLD_IN_PLACE {
+    const Tensor block{
+        {cosines.next(down.doubled.x), sines.next(down.doubled.y)}, energies.next(down.energy), 0};
+    down = sum_down(i + kLanes);
+    return block;
+  };
+  advance(-kLanes), advance(0);
+  Tensor ahead = advance(kLanes);
+  const auto tensor_at = [&](Size i) EDGEFOLD_IN_PLACE {
+    const Tensor tensor{ahead.doubled, ahead.energy, load(support + i)};
+    ahead = advance(i + 2 * kLanes);
+    return tensor;
+  };
+  // These tensors are sums, and the unit, once squared, makes their energy a mean.
+  describe_row(
+      tensor_at, [](Size, const Tensor& tensor) { return tensor.doubled; }, pixels,
+      unit / kUsualBlock, count, to);
+}
+
+}  // namespace
+}  // namespace edgefold

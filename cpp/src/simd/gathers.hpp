@@ -1,0 +1,153 @@
+// Loads from scattered places, one for each lane.
+#pragma once
+
+#include "simd/sideways.hpp"
+
+namespace edgefold {
+namespace {
+
+// Indices in memory, where reading one is cheaper than extracting it from a vector.
+struct Indices {
+  std::int32_t of[kLanes];
+
+  Indices() = default;
+  EDGEFOLD_INLINE explicit Indices(Ints at) {
+    store(of, at);
+    EDGEFOLD_KEEP_IN_MEMORY(of);
+  }
+};
+
+EDGEFOLD_INLINE auto load_quad(const float* from) {
+#ifdef __AVX2__
+  return _mm_loadu_ps(from);
+#else
+  return load(from);
+#endif
+}
+
+EDGEFOLD_INLINE Floats repeat_quad(const float* from) {
+#if defined(__AVX512F__)
+  return _mm512_broadcast_f32x4(load_quad(from));
+#elif defined(__AVX2__)
+  return _mm256_broadcast_ps(reinterpret_cast<const __m128*>(from));
+#else
+  return load_quad(from);
+#endif
+}
+
+// Quads must be put in order: the first starts a new vector.
+template <class Quad>
+EDGEFOLD_INLINE Floats with_quad([[maybe_unused]] const Floats& vector, [[maybe_unused]] int place,
+                                 Quad quad) {
+#if defined(__AVX512F__)
+  return place == 0   ? _mm512_castps128_ps512(quad)
+         : place == 1 ? _mm512_insertf32x4(vector, quad, 1)
+         : place == 2 ? _mm512_insertf32x4(vector, quad, 2)
+                      : _mm512_insertf32x4(vector, quad, 3);
+#elif defined(__AVX2__)
+  return place == 0 ? _mm256_castps128_ps256(quad) : _mm256_insertf128_ps(vector, quad, 1);
+#else
+  return quad;
+#endif
+}
+
+// Quad i of the result is quad_of(4 * i).
+template <class QuadOf>
+EDGEFOLD_INLINE Floats join_quads(QuadOf quad_of) {
+  Floats vector;
+  EDGEFOLD_UNROLL(4)
+  for (int quad = 0; quad < kQuads; ++quad) vector = with_quad(vector, quad, quad_of(4 * quad));
+  return vector;
+}
+
+// out[4 * row + k] = from[at + row * stride + k] for k < 4. Each index is read once.
+template <int kRows = 1>
+EDGEFOLD_INLINE void gather_four(const float* from, const std::int32_t* at, Floats* out,
+                                 std::ptrdiff_t stride = 4) {
+  const float* rows[kRows];
+  for (int row = 0; row < kRows; ++row) {
+    rows[row] = from + row * stride;
+    // Or the compiler would add the stride again for each lane.
+    EDGEFOLD_KEEP_UNLESS_CONSTANT(rows[row], stride);
+  }
+  EDGEFOLD_UNROLL(4)
+  for (int k = 0; k < 4; ++k) {
+    EDGEFOLD_UNROLL(4)
+    for (int row = 0; row < kRows; ++row) {
+      out[4 * row + k] = join_quads(
+          [&](int lane) EDGEFOLD_IN_PLACE { return load_quad(rows[row] + at[lane + k]); });
+      // Or the compiler would go row by row, and run out of registers for the indices.
+      if (kRows > 1) out[4 * row + k] = held(out[4 * row + k]);
+    }
+  }
+  EDGEFOLD_UNROLL(4)
+  for (int row = 0; row < kRows; ++row) transpose_within_quads(out + 4 * row);
+}
+
+// Plain loads take half the time of the gather instruction on AMD's processors, and on those of
+// Intel's that have its security fix.
+EDGEFOLD_INLINE auto gather_quad(const float* from, const std::int32_t* at) {
+#ifdef __AVX2__
+  __m128 quad = _mm_insert_ps(_mm_load_ss(from + at[0]), _mm_load_ss(from + at[1]), 16);
+  quad = _mm_insert_ps(quad, _mm_load_ss(from + at[2]), 32);
+  return _mm_insert_ps(quad, _mm_load_ss(from + at[3]), 48);
+#else
+  return Floats(from[at[0]], from[at[1]], from[at[2]], from[at[3]]);
+#endif
+}
+EDGEFOLD_INLINE Floats gather(const float* from, const std::int32_t* at) {
+  return join_quads([&](int lane) EDGEFOLD_IN_PLACE { return gather_quad(from, at + lane); });
+}
+
+// out[k] = from[at + offset_of(k)]. Each index is read once.
+template <int kRows, class OffsetOf>
+EDGEFOLD_INLINE void gather_rows(const float* from, const std::int32_t* at, Floats (&out)[kRows],
+                                 OffsetOf offset_of) {
+  EDGEFOLD_UNROLL(4)
+  for (int quad = 0; quad < kQuads; ++quad) {
+    const std::int32_t four[] = {at[4 * quad], at[4 * quad + 1], at[4 * quad + 2],
+                                 at[4 * quad + 3]};
+    EDGEFOLD_UNROLL(16)
+    for (int k = 0; k < kRows; ++k)
+      out[k] = held(with_quad(out[k], quad, gather_quad(from + offset_of(k), four)));
+  }
+}
+
+// Reads four bytes from each place, even in an array of single ones.
+template <class Integer>
+EDGEFOLD_INLINE Ints gather(const Integer* from, const std::int32_t* at) {
+  const auto read = [&](int lane) EDGEFOLD_IN_PLACE {
+    std::int32_t value;
+    std::memcpy(&value, from + at[lane], sizeof(value));
+    return value;
+  };
+  return as_ints(join_quads([&](int lane) EDGEFOLD_IN_PLACE {
+#ifdef __AVX2__
+    return _mm_castsi128_ps(
+        _mm_setr_epi32(read(lane), read(lane + 1), read(lane + 2), read(lane + 3)));
+#else
+    return as_floats(Ints(read(lane), read(lane + 1), read(lane + 2), read(lane + 3)));
+#endif
+  }));
+}
+
+// from[lane + offset], for offsets from 0 to a vector, or to 8 if that is more.
+EDGEFOLD_INLINE Floats gather_near(const float* from, Ints offsets) {
+  const Ints at = to_ints(lane_numbers()) + offsets;
+#if defined(__AVX512F__)
+  return _mm512_permutex2var_ps(load(from), at, load(from + kLanes));
+#elif defined(__AVX2__)
+  return _mm256_blendv_ps(_mm256_permutevar8x32_ps(load(from), at),
+                          _mm256_permutevar8x32_ps(load(from + kLanes), at), as_floats(at << 28));
+#else
+  return gather(from, Indices(at).of);
+#endif
+}
+
+template <class Number>
+EDGEFOLD_INLINE auto gather(const Number* from, Ints at) {
+  return gather(from, Indices(at).of);
+}
+
+}  // namespace
+}  // namespace edgefold

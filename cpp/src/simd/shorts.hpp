@@ -1,0 +1,70 @@
+// 16-bit integers, two to a lane. They halve what a dot product loads and multiplies.
+#pragma once
+
+#include "simd/sideways.hpp"
+
+namespace edgefold {
+namespace {
+
+// to_shorts gives a and then b, rounded and saturated, with NaN as the lowest value. multiply_pairs
+// adds the two products in each lane.
+#if defined(__AVX512F__)
+EDGEFOLD_INLINE Ints to_shorts(Floats a, Floats b) {
+  return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7),
+                                  _mm512_packs_epi32(_mm512_cvtps_epi32(a), _mm512_cvtps_epi32(b)));
+}
+EDGEFOLD_INLINE Ints multiply_pairs(Ints a, Ints b) { return _mm512_madd_epi16(a, b); }
+EDGEFOLD_INLINE bool share_a_bit(Ints a, Ints b) { return _mm512_test_epi32_mask(a, b); }
+#elif defined(__AVX2__)
+EDGEFOLD_INLINE Ints to_shorts(Floats a, Floats b) {
+  return _mm256_permute4x64_epi64(_mm256_packs_epi32(_mm256_cvtps_epi32(a), _mm256_cvtps_epi32(b)),
+                                  0xd8);
+}
+EDGEFOLD_INLINE Ints multiply_pairs(Ints a, Ints b) { return _mm256_madd_epi16(a, b); }
+EDGEFOLD_INLINE bool share_a_bit(Ints a, Ints b) { return !_mm256_testz_si256(a, b); }
+#elif EDGEFOLD_X86
+EDGEFOLD_INLINE Ints to_shorts(Floats a, Floats b) {
+  return _mm_packs_epi32(_mm_cvtps_epi32(a), _mm_cvtps_epi32(b));
+}
+EDGEFOLD_INLINE Ints multiply_pairs(Ints a, Ints b) { return _mm_madd_epi16(a, b); }
+EDGEFOLD_INLINE bool share_a_bit(Ints a, Ints b) { return any((a & b) != 0); }
+#else
+EDGEFOLD_INLINE Ints to_shorts(Floats a, Floats b) {
+  const auto narrow = [](Floats value) {
+    return vqmovn_s32(vcvtnq_s32_f32(vmaxnmq_f32(value, vdupq_n_f32(-1e9f))));
+  };
+  return vreinterpretq_s32_s16(vcombine_s16(narrow(a), narrow(b)));
+}
+EDGEFOLD_INLINE Ints multiply_pairs(Ints a, Ints b) {
+  const int16x8_t c = vreinterpretq_s16_s32(a), d = vreinterpretq_s16_s32(b);
+  return vpaddq_s32(vmull_s16(vget_low_s16(c), vget_low_s16(d)), vmull_high_s16(c, d));
+}
+EDGEFOLD_INLINE bool share_a_bit(Ints a, Ints b) { return any((a & b) != 0); }
+#endif
+
+using Words = xsimd::batch<std::uint16_t>;
+
+EDGEFOLD_INLINE Words load(const std::uint16_t* from) { return Words::load_unaligned(from); }
+EDGEFOLD_INLINE Ints as_ints(Words bits) { return xsimd::bitwise_cast<std::int32_t>(bits); }
+EDGEFOLD_INLINE Words as_words(Ints bits) { return xsimd::bitwise_cast<std::uint16_t>(bits); }
+
+// Each word plus kWordBias, which takes no conversion: it only has an exponent put above it.
+constexpr float kWordBias = 0x1p23f;
+EDGEFOLD_INLINE Two<Floats> biased_floats(Words words) {
+  const Words exponent = 0x4b00;
+#if defined(__AVX512F__)
+  words = _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 4, 1, 5, 2, 6, 3, 7), words);
+  const Words low = _mm512_unpacklo_epi16(words, exponent),
+              high = _mm512_unpackhi_epi16(words, exponent);
+#elif defined(__AVX2__)
+  words = _mm256_permute4x64_epi64(words, 0xd8);
+  const Words low = _mm256_unpacklo_epi16(words, exponent),
+              high = _mm256_unpackhi_epi16(words, exponent);
+#else
+  const Words low = zip_lo(words, exponent), high = zip_hi(words, exponent);
+#endif
+  return {as_floats(as_ints(low)), as_floats(as_ints(high))};
+}
+
+}  // namespace
+}  // namespace edgefold

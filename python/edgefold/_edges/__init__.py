@@ -1,0 +1,1 @@
+"""Edge points and their contours."""

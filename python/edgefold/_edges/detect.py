@@ -1,0 +1,172 @@
+"""``detect`` and ``Detector``."""
+
+import functools
+import math
+import threading
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edgefold import _core
+from edgefold._edges.refit import check_step_manifold
+from edgefold._edges.results import Edges
+from edgefold._edges.search import Search, join
+from edgefold._io import tiling
+from edgefold._io.images import ImageLike, Source, srgb_white
+from edgefold._manifold.manifold import Manifold
+from edgefold._run import checks
+
+SCALES = (1, 2, 4)
+TRANSFERS = ("linear", "srgb")
+
+# Fresh pages would cost detect() a third of its time, so each thread keeps its buffers, unless an
+# unusually large image has grown them past this.
+_MOST_KEPT_BYTES = 64 << 20
+_one_shot = threading.local()
+
+# A thread's rows of a tile take a few MB, which this keeps small beside a large image.
+_LEAST_PIXELS_PER_THREAD = 16_000_000
+
+
+class Detector:
+    """``detect`` for a stream of frames: it takes the options once and keeps its buffers.
+
+    Frames may differ in size and dtype. Each result depends on its own frame alone. Threads that
+    share a detector take turns.
+    """
+
+    def __init__(
+        self,
+        *,
+        min_contrast: float | None = None,
+        noise: float | None = None,
+        scale: int = 1,
+        transfer: str | None = None,
+        manifold: Manifold | None = None,
+        mask: ArrayLike | None = None,
+        threads: int | None = None,
+    ) -> None:
+        if isinstance(scale, bool) or scale not in SCALES:
+            raise ValueError(f"scale must be 1, 2 or 4, got {scale!r}")
+        if transfer is not None and transfer not in TRANSFERS:
+            raise ValueError(f"transfer must be 'linear', 'srgb' or None, got {transfer!r}")
+        self._options: dict[str, Any] = {
+            "min_contrast": checks.amount("min_contrast", min_contrast),
+            "noise": checks.amount("noise", noise),
+            "scale": int(scale),
+            "transfer": transfer,
+        }
+        if manifold is not None:
+            check_step_manifold(manifold, scale)
+            self._options["manifold"] = manifold
+        self._mask = mask
+        self._threads = checks.thread_request(threads)
+        self._buffers = _core.Detector()
+        self._turn = threading.Lock()
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that shape the result, other than the mask."""
+        return dict(self._options)
+
+    def __repr__(self) -> str:
+        return f"Detector({', '.join(f'{k}={v!r}' for k, v in self._options.items())})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        threads = self._threads or None
+        return functools.partial(Detector, **self._options, mask=self._mask, threads=threads), ()
+
+    def __call__(self, frame: ImageLike) -> Edges:
+        with self._turn:
+            return self._run(frame, self._buffers)
+
+    def _run(self, frame: ImageLike, buffers: _core.Detector) -> Edges:
+        source = Source.of(frame, self._mask)
+        shape, dtype = source.shape, source.pixels.dtype
+        if not tiling.is_large(shape):
+            image = source.read()
+            statistics = _core.measure_statistics(image.tile(), opponents=True)
+            return self._search(shape, dtype, statistics, source.transfer).in_whole(image, buffers)
+        statistics = tiling.statistics_here(source, opponents=True)
+        search = self._search(shape, dtype, statistics, source.transfer)
+        affordable = max(math.prod(shape) // _LEAST_PIXELS_PER_THREAD, 4)
+        search = replace(search, threads=min(_core.thread_count(self._threads), affordable))
+        return join(tiling.run_here(source, search.job(buffers)))
+
+    def _search(
+        self,
+        shape: tuple[int, int],
+        dtype: np.dtype[Any],
+        statistics: _core.Statistics,
+        declared_transfer: str,
+    ) -> Search:
+        options = self.options
+        options["transfer"] = options["transfer"] or declared_transfer
+        if options["noise"] is not None:
+            statistics.dictate_noise(options["noise"])
+        white = srgb_white(dtype, statistics) if options["transfer"] == "srgb" else 0
+        return Search(shape, statistics, white, options, self._threads)
+
+
+def detect(
+    image: ImageLike,
+    *,
+    min_contrast: float | None = None,
+    noise: float | None = None,
+    scale: int = 1,
+    transfer: str | None = None,
+    manifold: Manifold | None = None,
+    mask: ArrayLike | None = None,
+    threads: int | None = None,
+) -> Edges:
+    """Find an image's edges and measure each to a fraction of a pixel.
+
+    Peaks of the gradient are the candidates. The 8 x 8 patch around each is projected on a local
+    PCA of blurred, curved steps (Huggins and Zucker), whose charts give the parameters.
+
+    Parameters
+    ----------
+    image
+        A path, or an array (H, W) or (H, W, 1|3|4) of any real dtype or bool. NaN, inf and the
+        holes of a masked array are missing data.
+    min_contrast
+        The least contrast to report, in the image's units. It replaces the default of 4% of the
+        image's range; the test against noise stays.
+    noise
+        Sigma of the pixel noise, in the image's units. By default it is estimated.
+    scale
+        2 or 4 ignores detail finer than that many pixels.
+    transfer
+        How values encode light: "linear" or "srgb". By default a file's own declaration, and
+        linear for an array. Thresholds and contrast stay in stored units.
+    manifold
+        Your own step edges, to measure the points with. It must be normalised, have a window, and
+        be labelled with direction, position and blur, as ``ef.models.Step`` is.
+    mask
+        (H, W), False where pixels are to count as missing. Its rim is no edge.
+    threads
+        By default OpenMP's setting. The result does not depend on it.
+
+    Examples
+    --------
+    >>> image = np.zeros((48, 64))
+    >>> image[:, 32:] = 1
+    >>> float(detect(image).x.mean().round(2))
+    31.5
+    """
+    detector = Detector(
+        min_contrast=min_contrast,
+        noise=noise,
+        scale=scale,
+        transfer=transfer,
+        manifold=manifold,
+        mask=mask,
+        threads=threads,
+    )
+    buffers = vars(_one_shot).pop("buffers", None) or _core.Detector()
+    edges = detector._run(image, buffers)
+    if buffers.bytes() <= _MOST_KEPT_BYTES:
+        _one_shot.buffers = buffers
+    return edges

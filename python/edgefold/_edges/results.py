@@ -1,0 +1,204 @@
+"""The results of edge detection: points, and the same points in order along their edges."""
+
+import operator
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from edgefold import _core
+from edgefold._io import vector_formats
+from edgefold._run import checks
+from edgefold._run.results import ReadOnly, as_index
+
+COLUMNS = ("x", "y", "direction", "blur", "contrast", "curvature", "residual", "position_std")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Edges(ReadOnly):
+    """Edge points, about one for each pixel of edge, as read-only columns.
+
+    Index with a bool array, integers or a slice to get some of them: ``edges[edges.blur < 1]``.
+
+    Attributes
+    ----------
+    x, y
+        Column and row, in px. The centre of the top-left pixel is (0, 0).
+    direction
+        Of the normal, dark to bright, in radians counter-clockwise as displayed, in (-pi, pi].
+    blur
+        Sigma of the Gaussian before the pixel's own aperture, in px.
+    contrast
+        Bright minus dark, in the image's units.
+    curvature
+        1 / radius in px, positive when the bright side is inside.
+    residual
+        RMS error of the fitted step for each pixel of its window, in the image's units.
+    position_std
+        Standard deviation of the position along the normal, in px.
+    noise
+        Sigma of the image's noise, as estimated or given.
+    shape
+        The image's (height, width).
+    """
+
+    x: NDArray[np.float64]
+    y: NDArray[np.float64]
+    direction: NDArray[np.float32]
+    blur: NDArray[np.float32]
+    contrast: NDArray[np.float32]
+    curvature: NDArray[np.float32]
+    residual: NDArray[np.float32]
+    position_std: NDArray[np.float32]
+    noise: float
+    shape: tuple[int, int]
+    _options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __repr__(self) -> str:
+        height, width = self.shape
+        return f"<Edges: {len(self)} points in {width} x {height} px, noise {self.noise:.3g}>"
+
+    def __getitem__(self, which: ArrayLike | slice) -> "Edges":
+        which = as_index(which)
+        columns = {name: getattr(self, name)[which] for name in COLUMNS}
+        return Edges(**columns, noise=self.noise, shape=self.shape, _options=self._options)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that made these points: ``ef.detect(image, **edges.options)``."""
+        return dict(self._options)
+
+    @property
+    def normal(self) -> NDArray[np.float32]:
+        """(n, 2) unit vectors in (x, y), from dark to bright."""
+        return np.column_stack([np.cos(self.direction), -np.sin(self.direction)])
+
+    def contours(self, *, threads: int | None = None) -> "Contours":
+        """Link these points along their edges, across gaps of a few pixels.
+
+        Every point is in exactly one contour. Open contours come first.
+        """
+        return Contours(
+            self,
+            *_core.trace_contours(self.x, self.y, self.direction, checks.thread_request(threads)),
+        )
+
+    def to_dict(self) -> dict[str, NDArray[Any]]:
+        """The columns by name, without copying: ``pandas.DataFrame(edges.to_dict())``."""
+        return {name: getattr(self, name) for name in COLUMNS}
+
+    def to_mask(self) -> NDArray[np.bool_]:
+        """An image that is True at the pixel nearest each point, as Canny's would be."""
+        mask = np.zeros(self.shape, bool)
+        rows, columns = (
+            np.clip(np.floor(values + 0.5), 0, size - 1).astype(np.intp)
+            for values, size in zip((self.y, self.x), self.shape, strict=True)
+        )
+        mask[rows, columns] = True
+        return mask
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Contour(Edges):
+    """Edges in path order, with the bright side on the left as displayed.
+
+    Attributes
+    ----------
+    closed
+        Whether the last point leads back to the first, which is not repeated.
+    """
+
+    closed: bool = False
+
+    def __repr__(self) -> str:
+        return f"<Contour: {len(self)} points, {'closed' if self.closed else 'open'}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Contours(ReadOnly, Sequence[Contour]):
+    """A lazy sequence of contours, over flat arrays.
+
+    An integer gives one `Contour`. A slice, integers or a bool array give some of them:
+    ``contours[contours.closed & (contours.lengths > 50)]``.
+
+    Attributes
+    ----------
+    edges
+        The points that were linked.
+    indices
+        Into `edges`, contour after contour.
+    offsets
+        Contour ``i`` is ``indices[offsets[i]:offsets[i + 1]]``.
+    closed
+        One bool for each contour.
+    """
+
+    edges: Edges
+    indices: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+    closed: NDArray[np.bool_]
+
+    def __len__(self) -> int:
+        return len(self.closed)
+
+    def __repr__(self) -> str:
+        return f"<Contours: {len(self)}, {self.closed.sum()} closed, of {len(self.indices)} points>"
+
+    @cached_property
+    def points(self) -> Edges:
+        """All the points, contour after contour."""
+        return self.edges[self.indices]
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        """The number of points in each contour."""
+        return np.diff(self.offsets)
+
+    @overload
+    def __getitem__(self, which: int) -> Contour: ...
+    @overload
+    def __getitem__(self, which: slice | Sequence[int] | NDArray[Any]) -> "Contours": ...
+    def __getitem__(self, which: ArrayLike | slice) -> "Contour | Contours":
+        if isinstance(which, int | np.integer):
+            return self._contour(range(len(self))[operator.index(which)])
+        which = as_index(which)
+        lengths, starts = self.lengths[which], self.offsets[:-1][which]
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+        return Contours(self.edges, self.indices[places], offsets, self.closed[which])
+
+    def __iter__(self) -> Iterator[Contour]:
+        return map(self._contour, range(len(self)))
+
+    def _contour(self, index: int) -> Contour:
+        edges, members = self.edges, self.indices[self.offsets[index] : self.offsets[index + 1]]
+        columns = {name: getattr(edges, name).take(members) for name in COLUMNS}
+        return Contour(
+            **columns,
+            noise=edges.noise,
+            shape=edges.shape,
+            _options=edges.options,
+            closed=bool(self.closed[index]),
+        )
+
+    def to_svg(self, path: str | os.PathLike[str] | None = None) -> str:
+        """An SVG of the image's size, with a path for each contour; saved if `path` is given."""
+        return vector_formats.deliver(vector_formats.svg(self._paths(), self.edges.shape), path)
+
+    def to_geojson(self, path: str | os.PathLike[str] | None = None) -> str:
+        """A GeoJSON collection in pixel coordinates; saved if `path` is given.
+
+        Each contour is a LineString, which repeats its first point if closed, or a lone Point.
+        """
+        return vector_formats.deliver(vector_formats.geojson(self._paths()), path)
+
+    def _paths(self) -> Iterator[tuple[str, bool]]:
+        x, y = self.edges.x[self.indices], self.edges.y[self.indices]
+        return vector_formats.paths(x, y, self.offsets, self.closed)

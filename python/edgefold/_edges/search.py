@@ -1,0 +1,110 @@
+"""The search for edges in a whole image or in one tile, and the joining of tiles' points."""
+
+import functools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgefold import _core
+from edgefold._edges.refit import CANDIDATE_SHARE, refit
+from edgefold._edges.results import Edges
+from edgefold._io import tiling
+from edgefold._io.images import Image
+
+STEP_MANIFOLD = Path(__file__).parents[1] / "data" / "step_manifold.npz"
+
+# glibc gives a block over 32 MB pages of its own, which cost nothing until written and grow without
+# a copy. A smaller one would leave a hole in the heap each time it moved.
+_REMAPPED_BYTES = 33 << 20
+
+
+# A tile's working memory is about 10 bytes a pixel, so this many keep it under one byte for each
+# pixel of the image.
+_TILES_WANTED = 10
+
+
+@functools.cache
+def step_manifold() -> _core.StepManifold:
+    with np.load(STEP_MANIFOLD) as arrays:
+        return _core.StepManifold(**arrays)
+
+
+@dataclass(frozen=True)
+class Search:
+    """All that a tile needs to know of the whole image and the options. It pickles."""
+
+    shape: tuple[int, int]
+    statistics: _core.Statistics
+    white: float  # the sRGB code, or 0 for linear values
+    options: dict[str, Any]
+    threads: int
+
+    def job(self, buffers: _core.Detector | None = None) -> tiling.Job[Edges]:
+        halo = _core.Detector.halo * self.options["scale"]
+        work = functools.partial(self.in_tile, buffers=buffers)
+        return tiling.Job(work, *tiling.cut(self.shape, halo, _TILES_WANTED))
+
+    def in_tile(
+        self, image: Image, row: tiling.Span, column: tiling.Span, buffers: _core.Detector | None
+    ) -> Edges:
+        """The points whose nearest pixel is the tile's own."""
+        bounds = []
+        for span, size in zip((row, column), self.shape, strict=True):
+            bounds.append(span.own.start - 0.5 if span.own.start > 0 else -math.inf)
+            bounds.append(span.own.stop - 0.5 if span.own.stop < size else math.inf)
+        return self._finish(image, self._find(image, buffers or _core.Detector(), bounds))
+
+    def in_whole(self, image: Image, buffers: _core.Detector) -> Edges:
+        return self._finish(image, self._find(image, buffers, (-math.inf, math.inf) * 2))
+
+    def _find(
+        self, image: Image, buffers: _core.Detector, bounds: Sequence[float]
+    ) -> dict[str, NDArray[Any]]:
+        least = self.options["min_contrast"]
+        return buffers.detect(
+            image.tile(),
+            self.statistics,
+            step_manifold(),
+            least * CANDIDATE_SHARE if least and "manifold" in self.options else least,
+            self.options["scale"],
+            self.white,
+            self.threads,
+            bounds,
+        )
+
+    def _finish(self, image: Image, columns: dict[str, NDArray[Any]]) -> Edges:
+        if manifold := self.options.get("manifold"):
+            # Refitting counts from the tile's own corner.
+            columns = _shifted(columns, -image.left, -image.top)
+            least = self.options["min_contrast"]
+            columns = refit(columns, image.tile(), manifold, least, self.white, self.threads)
+            columns = _shifted(columns, image.left, image.top)
+        noise = self.statistics.channel_noise()
+        return Edges(**columns, noise=noise, shape=self.shape, _options=self.options)
+
+
+def _shifted(columns: dict[str, NDArray[Any]], dx: int, dy: int) -> dict[str, NDArray[Any]]:
+    return {**columns, "x": columns["x"] + dx, "y": columns["y"] + dy}
+
+
+def join(tiles: Iterable[Edges]) -> Edges:
+    """One image's tiles, in turn. Columns grow in place: concatenating would hold two copies."""
+    columns: dict[str, Any] = {}
+    filled = 0
+    for part in tiles:
+        for name, values in part.to_dict().items():
+            if filled == 0:
+                room = _REMAPPED_BYTES // values.itemsize if len(part) else 0
+                columns[name] = np.empty(room, values.dtype)
+            if filled + len(part) > len(columns[name]):
+                columns[name].resize(filled + len(part), refcheck=False)
+            columns[name][filled : filled + len(part)] = values
+        filled += len(part)
+    for column in columns.values():
+        column.resize(filled, refcheck=False)
+    return replace(part, **columns)

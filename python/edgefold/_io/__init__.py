@@ -1,0 +1,1 @@
+"""Pixels in from arrays and files, and tables out."""

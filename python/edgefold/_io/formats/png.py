@@ -1,0 +1,63 @@
+"""PNG: Pillow reads the header, and libpng the samples."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import BinaryIO
+
+import imagecodecs
+import numpy as np
+from PIL.PngImagePlugin import PngImageFile
+
+from edgefold._io.appearance import Plane, Stored, Transfer
+from edgefold._io.formats.metadata import exif_orientation, has_grey_palette, profile_transfer
+
+_GAMMA_BETWEEN_SRGB_AND_LINEAR = (1 / 2.2 + 1) / 2
+
+
+@contextmanager
+def open_png(file: BinaryIO) -> Iterator[list[Plane]]:
+    """Yield one plane, or one for each frame of an animation."""
+    with PngImageFile(file) as header:
+        frames = _Frames(file, header)
+        yield [Plane(*header.size, partial(frames.decode, n)) for n in range(frames.count)]
+
+
+class _Frames:
+    def __init__(self, file: BinaryIO, header: PngImageFile) -> None:
+        self.file = file
+        self.header = header
+        self.count: int = header.n_frames
+        # Each frame takes a 38-byte fcTL chunk, so a short file cannot claim billions of them.
+        position = file.tell()
+        if self.count > max(1, file.seek(0, 2) // 38):
+            raise ValueError(f"it is too short for the {self.count} frames that it declares")
+        file.seek(position)
+
+    def decode(self, frame: int) -> Stored:
+        grey = has_grey_palette(self.header)
+        if self.count > 1:  # Pillow blends an animation's frames over one another
+            self.header.seek(frame)
+            grey = grey or self.header.mode in ("1", "L", "LA")
+            deep = self.header.mode.startswith("I")
+            samples = np.asarray(self.header if deep else self.header.convert("RGBA"))
+        else:  # libpng expands palettes, tRNS and depths under 8 bits
+            self.file.seek(0)
+            samples = imagecodecs.png_decode(self.file.read())
+        samples = np.atleast_3d(samples)
+        channels = samples.shape[2]
+        return Stored(
+            colour=samples[..., : 1 if grey or channels < 3 else 3],
+            white=np.iinfo(samples.dtype).max,
+            alpha=samples[..., -1:] if channels in (2, 4) else None,
+            orientation=exif_orientation(self.header),
+            transfer=self._transfer(),
+        )
+
+    def _transfer(self) -> Transfer:
+        """Follow the chunks in the order of precedence that the PNG standard gives them."""
+        chunks = self.header.info
+        if declared := profile_transfer(chunks.get("icc_profile")):
+            return declared
+        encoded = "srgb" in chunks or 0 < chunks.get("gamma", 1) < _GAMMA_BETWEEN_SRGB_AND_LINEAR
+        return "srgb" if encoded else "linear"

@@ -1,0 +1,122 @@
+"""How a large image is cut into tiles.
+
+The cuts depend on the image's shape and the options alone. So one process and a cluster do the same
+work on the same pixels, and give the same bytes in the same order, whatever the chunks or threads.
+"""
+
+import bisect
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeAlias, TypeVar
+
+from edgefold import _core
+from edgefold._io.images import Image, Source
+
+# Up to here an image is one tile, and spends no time on halos. Width counts because each thread
+# holds some rows, and height because `detect` has places in fixed point.
+MOST_WHOLE_PIXELS, MOST_WHOLE_SIDE = 64_000_000, 16384
+
+# Smaller tiles than these would be mostly halo; larger ones gain little.
+SMALLEST_SIDE, LARGEST_SIDE = 1536, 4096
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Span:
+    """Along one axis, the pixels that a tile answers for, and those that it reads."""
+
+    own: range
+    read: slice
+
+
+@dataclass(frozen=True)
+class Job(Generic[T]):
+    """``work(pixels, row, column)`` for each pairing of a row and a column, in row-major order."""
+
+    work: Callable[[Image, Span, Span], T]
+    rows: Sequence[Span]
+    columns: Sequence[Span]
+
+
+SampleRunner: TypeAlias = Callable[[Job[_core.Sample]], Iterable[_core.Sample]]
+
+
+def is_large(shape: tuple[int, int]) -> bool:
+    return math.prod(shape) > MOST_WHOLE_PIXELS or max(shape) > MOST_WHOLE_SIDE
+
+
+def cut(
+    shape: tuple[int, int], halo: int, wanted: int, step: int = 1
+) -> tuple[list[Span], list[Span]]:
+    """The rows and columns of tiles, which meet at multiples of `step`.
+
+    With its halo, a tile has about one part in `wanted` of the image.
+    """
+    side = max(shape)
+    if is_large(shape):
+        side = math.isqrt(math.prod(shape) // wanted) - 2 * halo
+        side = max(min(side, LARGEST_SIDE), SMALLEST_SIDE, 3 * halo)
+
+    def spans(size: int) -> list[Span]:
+        length = step * math.ceil(size / math.ceil(size / side) / step)
+        return [
+            Span(
+                range(start, min(start + length, size)),
+                slice(max(start - halo, 0), min(start + length + halo, size)),
+            )
+            for start in range(0, size, length)
+        ]
+
+    return spans(shape[0]), spans(shape[1])
+
+
+def run_here(source: Source, job: Job[T]) -> Iterable[T]:
+    """Do one tile at a time, as the results are asked for."""
+    for row, column in itertools.product(job.rows, job.columns):
+        yield job.work(source.read(row.read, column.read), row, column)
+
+
+def statistics_here(source: Source, opponents: bool) -> _core.Statistics:
+    starts = [range(0, size, SMALLEST_SIDE) for size in source.shape]
+    return gather_statistics(source.shape, starts, opponents, partial(run_here, source))
+
+
+def gather_statistics(
+    shape: tuple[int, int], starts: Sequence[Sequence[int]], opponents: bool, run: SampleRunner
+) -> _core.Statistics:
+    """``_core.measure_statistics``, from the chunks that begin at `starts` along each axis."""
+    sample = _core.Sample()
+    for attempt in itertools.count():
+        places = _core.sample_places(*shape, attempt)
+        if sample.is_enough() or places is None:
+            break
+        rows, columns = map(_around_blocks, places, starts, shape)
+        sample = _core.Sample()
+        for part in run(Job(partial(_sample_part, places, opponents), rows, columns)):
+            sample.merge(part)
+    return sample.statistics()
+
+
+def _around_blocks(places: list[int], starts: Sequence[int], size: int) -> list[Span]:
+    """A span for each chunk in which blocks begin."""
+    groups = [list(group) for _, group in itertools.groupby(places, partial(bisect.bisect, starts))]
+    return [
+        Span(range(first, last + 1), slice(first, min(last + _core.block_side, size)))
+        for first, last in ((group[0], group[-1]) for group in groups)
+    ]
+
+
+def _sample_part(
+    places: tuple[list[int], list[int]], opponents: bool, image: Image, row: Span, column: Span
+) -> _core.Sample:
+    tops, lefts = (
+        along[bisect.bisect_left(along, span.own.start) : bisect.bisect_left(along, span.own.stop)]
+        for along, span in zip(places, (row, column), strict=True)
+    )
+    sample = _core.Sample()
+    sample.add(image.tile(), tops, lefts, opponents)
+    return sample

@@ -1,0 +1,1 @@
+"""Manifolds of patches: training, projection and files."""

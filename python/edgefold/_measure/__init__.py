@@ -1,0 +1,1 @@
+"""Shapes, calipers, corners and sharpness."""

@@ -1,0 +1,100 @@
+"""The result of measuring orientation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgefold import _core
+from edgefold._io.images import ImageLike
+from edgefold._orientation import summary
+from edgefold._orientation.summary import ALPHA, Dominant, Weights
+from edgefold._run.results import ReadOnly
+
+
+def _read_only(plane: NDArray[np.float32]) -> NDArray[np.float32]:
+    plane.setflags(write=False)
+    return plane
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Field(ReadOnly):
+    """Local orientation, as read-only planes with one sample for each block.
+
+    Only ``angle`` combines scales. The other planes describe the finest: the gradients of the
+    full-size image within one ``window``. For the adaptive method that window is a bell as wide
+    as the block, of sigma about 2.5 px by default.
+
+    Attributes
+    ----------
+    angle
+        Along the structure, in radians counter-clockwise as displayed, in (-pi/2, pi/2]. NaN where
+        the window holds no gradient at all, and with ``step=1`` on missing pixels.
+    coherence
+        (l1 - l2) / (l1 + l2) of the structure tensor's eigenvalues, from 0 to 1.
+    energy
+        The window's mean squared gradient, in (image units / px) squared.
+    x, y
+        The centres of the blocks along each axis, in px.
+    image_shape
+        The image's (height, width).
+    """
+
+    angle: NDArray[np.float32]
+    coherence: NDArray[np.float32]
+    energy: NDArray[np.float32]
+    x: NDArray[np.float64]
+    y: NDArray[np.float64]
+    image_shape: tuple[int, int]
+    _support: NDArray[np.uint8]  # the share of each window that held data, in 255ths
+    _options: Mapping[str, Any]
+
+    def __repr__(self) -> str:
+        height, width = self.shape
+        return f"<Field: {width} x {height} samples, {self._options['method']}>"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Of the planes: ``(len(y), len(x))``."""
+        return len(self.y), len(self.x)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that made this field: ``ef.orientation(image, **field.options)``."""
+        return dict(self._options)
+
+    @cached_property
+    def dominance(self) -> NDArray[np.float32]:
+        """Feng and Milanfar's R = (s1 - s2) / (s1 + s2) of the gradients' singular values."""
+        return _read_only(_core.dominance(self.coherence))
+
+    @cached_property
+    def p_value(self) -> NDArray[np.float32]:
+        """The chance that white pixel noise alone gives this much coherence."""
+        options = _core.OrientationOptions(**self._options)
+        return _read_only(_core.p_value(self.coherence, self._support, options))
+
+    def histogram(
+        self, *, bins: int = 180, weights: Weights = None, alpha: float = ALPHA
+    ) -> tuple[NDArray[Any], NDArray[np.float64]]:
+        """Counts of angles, and the bins' edges in radians from -pi/2 to pi/2.
+
+        Blocks count if their p-value is at most `alpha` and their gradient is not negligible beside
+        the image's strong ones; ``alpha=1`` counts all. `weights` is ``"coherence"``, ``"energy"``
+        or a plane; a bool plane selects a region.
+        """
+        return summary.histogram(self, bins, weights, alpha)
+
+    def dominant(self, *, weights: Weights = None, alpha: float = ALPHA) -> Dominant:
+        """The mean ``angle``, ``spread`` and ``order`` of the blocks that ``histogram`` counts."""
+        return summary.dominant(self, weights, alpha)
+
+    def to_rgb(self, image: ImageLike | None = None) -> NDArray[np.uint8]:
+        """An (H, W, 3) picture: hue for angle, saturation for coherence, brightness from `image`.
+
+        Level structure is cyan and upright structure red. Without `image` the brightness is full.
+        """
+        return summary.to_rgb(self, image)

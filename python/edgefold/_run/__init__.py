@@ -1,0 +1,1 @@
+"""What every call shares: checks of arguments, results, threads."""

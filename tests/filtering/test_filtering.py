@@ -1,0 +1,170 @@
+"""scan, denoise and detect with a manifold."""
+
+import pickle
+
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from numpy.lib.stride_tricks import sliding_window_view
+from PIL import Image
+
+import edgefold as ef
+from edgefold._io.files import read_picture
+from edgefold.cli import main
+from tests.scenes import Disc, Line, as_bytes, blobs, expose, inside, picture, rms, wrap
+from training.denoise import train
+
+
+@pytest.mark.parametrize("lookup", ["centre", "error"])
+@pytest.mark.parametrize("normalize", [False, True])
+@pytest.mark.parametrize(("shape", "components"), [((5, 5), 3), ((4, 19), 0)])
+def test_scan_is_project_at_every_pixel(isa, rng, lookup, normalize, shape, components):
+    image = blobs(rng, 37, 71).astype(float)
+    window = rng.random(shape) < 0.8
+    some = sliding_window_view(image, shape).reshape(-1, *shape)[::3]
+    options = {"window": window, "normalize": normalize, "lookup": lookup}
+    labels = {"rise": some[:, 0, 0] - some[:, -1, -1]}
+    manifold = ef.Manifold.fit(some, cells=5, components=components, parameters=labels, **options)
+    image[20, 30] = np.nan
+    padded = np.pad(image, [(n // 2, (n - 1) // 2) for n in shape], constant_values=np.nan)
+    wanted = manifold.project(sliding_window_view(padded, shape).reshape(-1, *shape))
+    found = manifold.scan(image, threads=2)
+    same = found.cell.ravel() == wanted.cell
+    assert same.mean() > 0.998
+    for got, truth in [
+        (found.distance, wanted.distance),
+        (found.coordinates, wanted.coordinates),
+        (found.parameters["rise"], wanted.parameters["rise"]),
+    ]:
+        np.testing.assert_allclose(got.reshape(truth.shape)[same], truth[same], atol=5e-3)
+    assert found.distance.tobytes() == manifold.scan(image, threads=1).distance.tobytes()
+
+
+def test_denoise_removes_noise_and_keeps_the_edge(isa, rng):
+    clean = Disc(30).image()
+    noisy = clean + rng.normal(0, 0.1, clean.shape)
+    result = ef.denoise(noisy, threads=2)
+    assert rms(result - clean) < 0.025
+    assert rms((result - clean)[abs(clean - 0.5) < 0.45]) < 0.055
+    assert result.tobytes() == ef.denoise(noisy, threads=1).tobytes()
+    np.testing.assert_allclose(ef.denoise(1e6 + 4 * noisy), 1e6 + 4 * result, atol=0.02, rtol=0)
+
+
+def test_denoise_keeps_clean_images_and_strong_texture(rng):
+    clean = Disc(30).image()
+    assert abs(ef.denoise(clean) - clean).max() < 0.002
+    texture = rng.normal(0, 20, (64, 64))
+    assert rms(ef.denoise(texture, noise=1) - texture) < 0.3
+
+
+@pytest.mark.parametrize("dtype", ["u1", ">u2", "i8", "f2", "f4"])
+def test_denoise_keeps_dtype_colour_and_alpha(rng, dtype):
+    clean = 100 + Disc(30).image()[..., None] * [80, -50, 10, 0]
+    noisy = (clean + rng.normal(0, 8, clean.shape)).round().astype(dtype)
+    result = ef.denoise(noisy)
+    assert result.dtype == noisy.dtype
+    assert rms((result - clean)[..., :3]) < 2.5
+    assert np.array_equal(result[..., 3], noisy[..., 3])
+
+
+def test_denoise_leaves_missing_data_and_takes_tiny_images(rng):
+    noisy = rng.normal(size=(70, 50))
+    noisy[30, 30], noisy[10, 10] = np.nan, np.inf
+    result = ef.denoise(noisy)
+    assert np.array_equal(np.isfinite(result), np.isfinite(noisy))
+    assert rms(result[np.isfinite(noisy)]) < 0.25
+    assert ef.denoise(np.ma.masked_invalid(noisy)).mask.sum() == 2
+    assert ef.denoise(np.full((1, 2), 7), noise=1).tolist() == [[7, 7]]
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_denoise_with_another_manifold(rng, normalize):
+    clean = 50 + 100 * Disc(30).image()
+    patches = sliding_window_view(clean, (5, 5)).reshape(-1, 5, 5)[::3]
+    manifold = ef.Manifold.fit(patches, cells=20, components=2, normalize=normalize)
+    noisy = clean + rng.normal(0, 10, clean.shape)
+    assert rms(ef.denoise(noisy, manifold=manifold) - clean) < 3
+
+
+def test_a_regenerated_manifold_denoises_as_well(rng):
+    clean = blobs(rng, 96, 96)
+    noisy = clean + rng.normal(0, 10, clean.shape)
+    again = ef.denoise(noisy, manifold=train(samples=4000, seed=1))
+    assert rms(again - clean) < 1.08 * rms(ef.denoise(noisy) - clean)
+
+
+def test_the_command_keeps_depth_colour_and_transfer(rng, tmp_path):
+    noisy = rng.normal(100, 8, (40, 48, 3))
+    (tmp_path / "a.png").write_bytes(imagecodecs.png_encode((200 * noisy).astype("u2")))
+    tifffile.imwrite(tmp_path / "b.tif", noisy[..., 0].astype("f4"))
+    Image.fromarray(noisy.astype("u1")).save(tmp_path / "c.jpg")
+    assert main(["denoise", str(tmp_path), "-o", str(tmp_path / "out")]) == 0
+    for name, extension in [("a.png", "png"), ("b.tif", "tif"), ("c.jpg", "png")]:
+        before = read_picture(tmp_path / name)
+        after = read_picture(next((tmp_path / "out").rglob(f"{name}.denoise.{extension}")))
+        assert (after.transfer, after.pixels.dtype) == (before.transfer, before.pixels.dtype)
+        assert np.array_equal(after.pixels, ef.denoise(before.pixels))
+    assert main(["denoise", str(tmp_path), "--noise", "-1"]) == 2
+
+
+def flare(distance, blur):
+    """A lens that spills light to the dark side: half the step is softer, and 1 px early."""
+    return (np.tanh(distance / blur) + np.tanh((distance + 1) / (1.5 * blur))) / 4 + 0.5
+
+
+@pytest.fixture(scope="module")
+def lens():
+    direction, position, blur = (
+        np.random.default_rng(0).uniform((-np.pi, -1, 0.8), (np.pi, 1, 1.6), (6000, 3)).T[..., None]
+    )
+    y, x = np.mgrid[-4:5, -4:5].reshape(2, -1)
+    patches = expose(
+        lambda x, y: flare(x * np.cos(direction) - y * np.sin(direction) - position, blur), x, y
+    )
+    return ef.Manifold.fit(
+        patches.reshape(-1, 9, 9),
+        cells=48,
+        parameters={"direction": direction[:, 0], "position": position[:, 0], "blur": blur[:, 0]},
+        periods={"direction": 2 * np.pi},
+        normalize=True,
+    )
+
+
+@pytest.mark.parametrize("direction", [0.3, 2.2, np.pi])
+@pytest.mark.parametrize("colour", [[100], [120, -20, 122.5]])
+def test_a_manifold_of_the_lens_removes_the_bias(lens, direction, colour):
+    line = Line(direction)
+    image = 30 + picture(lambda x, y: flare(line.distance(x, y), 1.2), 64)[..., None] * colour
+    default, own = inside(ef.detect(image)), inside(ef.detect(image, manifold=lens))
+    assert rms(line.distance(default.x, default.y)) > 0.3
+    assert len(own) > 0.9 * len(default)
+    assert rms(line.distance(own.x, own.y)) < 0.02
+    assert rms(wrap(own.direction - direction)) < 0.01
+    assert rms(own.blur - 1.2) < 0.03
+    assert rms(own.contrast - 100) < 8
+
+
+def test_the_manifold_is_an_option_like_the_others(lens):
+    light = picture(lambda x, y: flare(Line(1).distance(x, y), 1.2), 64)
+    edges = ef.detect(light, manifold=lens)
+    assert as_bytes(ef.detect(light, **edges.options)) == as_bytes(edges)
+    assert as_bytes(pickle.loads(pickle.dumps(ef.Detector(manifold=lens)))(light)) == as_bytes(
+        edges
+    )
+    middle = float(np.median(edges.contrast))
+    assert 0 < len(ef.detect(light, manifold=lens, min_contrast=middle)) < len(edges)
+    coded = 1.055 * (0.1 + 0.8 * light) ** (1 / 2.4) - 0.055
+    decoded = ef.detect(coded, manifold=lens, transfer="srgb")
+    assert rms(Line(1).distance(decoded.x, decoded.y)) < 0.02
+    assert len(ef.detect(np.zeros((9, 9)), manifold=lens)) == 0
+
+
+def test_unsuitable_manifolds_are_refused(rng):
+    image, patches = np.zeros((9, 9)), rng.random((50, 3, 3))
+    rows = ef.Manifold.fit(patches.reshape(50, 9), cells=2)
+    for call in (ef.denoise, ef.detect, lambda image, manifold: manifold.scan(image)):
+        with pytest.raises(ValueError, match="window"):
+            call(image, manifold=rows)
+    with pytest.raises(ValueError, match="lacks direction, position, blur"):
+        ef.detect(image, manifold=ef.Manifold.fit(patches, cells=2, normalize=True))
