@@ -20,8 +20,6 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-needs_openmp = pytest.mark.skipif(_core.thread_count(2) == 1, reason="built without OpenMP")
-
 
 @pytest.fixture
 def rng():

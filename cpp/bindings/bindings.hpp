@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "base/threads.hpp"
 #include "edges/edges.hpp"
 
 namespace edgefold::bindings {
@@ -17,12 +18,14 @@ using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 template <class Work>
 auto without_gil(Work work) {
   const py::gil_scoped_release released;
+  stop_if_interrupted();  // for a loop of short calls in a worker of `map`
   return work();
 }
 
 // Columns by name, as arrays that share the ownership of `found`.
 py::dict to_dict(Edges found);
 
+void bind_threads(py::module_& module);
 void bind_image(py::module_& module);
 void bind_manifold(py::module_& module);
 void bind_edges(py::module_& module);

@@ -1,5 +1,4 @@
 #include "base/buffer.hpp"
-#include "base/threads.hpp"
 #include "bindings/bindings.hpp"
 #include "image/block_sample.hpp"
 #include "image/row_reader.hpp"
@@ -42,14 +41,6 @@ Array<float> reduced(const Tile& tile, const Statistics& statistics, int scale) 
     for (Index y = 0; y < octave.height; ++y) reader.read(y, to + y * octave.width);
   });
   return rows;
-}
-
-// Python runs signal handlers on its main thread alone, so no other needs the GIL.
-unsigned long main_thread;
-void check_signals() {
-  if (PyThread_get_thread_ident() != main_thread) return;
-  const py::gil_scoped_acquire held;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
 // For pickles that pass between the processes of one job.
@@ -98,10 +89,6 @@ void bind_sample(py::module_& module) {
 }  // namespace
 
 void bind_image(py::module_& module) {
-  main_thread =
-      py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
-  set_interrupt_check(&check_signals);
-
   py::class_<Tile>(module, "Tile")
       .def(py::init([](const py::array& pixels, const std::optional<py::array>& mask, Index top,
                        Index left) {
@@ -131,7 +118,6 @@ void bind_image(py::module_& module) {
   });
   module.def("reduced", &reduced);
 
-  module.def("thread_count", &thread_count);
   module.attr("instruction_sets") = py::make_tuple(kIsaNames[0], kIsaNames[1], kIsaNames[2]);
   module.def("best_isa", [] { return static_cast<int>(best_isa()); });
   module.def("active_isa", [] { return static_cast<int>(active_isa()); });

@@ -4,6 +4,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   using namespace edgefold::bindings;
   module.doc() = "The compiled core of edgefold. Private.";
   module.attr("version") = EDGEFOLD_VERSION;
+  bind_threads(module);
   bind_image(module);
   bind_manifold(module);
   bind_edges(module);

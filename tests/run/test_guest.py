@@ -10,18 +10,22 @@ from pathlib import Path
 import pytest
 
 import edgefold as ef
+from edgefold import _core
 from edgefold._filtering.denoise import _default_manifold
 from tests.calls import CALLS, all_results, result_bytes, tiles
-from tests.conftest import needs_openmp
 
 PRELUDE = "import os, sys\nat_start = {*sys.modules}\nfrom tests.calls import *\n"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+needs_openmp = pytest.mark.skipif(
+    sys.platform != "linux" or b"omp_get_max_threads" not in Path(_core.__file__).read_bytes(),
+    reason="needs a build with OpenMP, on Linux",
+)
 
 
-def run(program, **environment):
+def run(program, prelude=PRELUDE, **environment):
     """The words that a fresh interpreter prints."""
     done = subprocess.run(
-        [sys.executable, "-c", PRELUDE + program],
+        [sys.executable, "-c", prelude + program],
         cwd=Path(__file__).parents[2],
         env={**os.environ, "OPENBLAS_NUM_THREADS": "1", **environment},
         capture_output=True,
@@ -52,30 +56,97 @@ def test_callers_can_share_a_detector_and_a_field():
 
 
 @linux_only
-def test_a_child_forked_after_threaded_calls_gives_the_same_bytes():
+def test_a_child_forked_after_threaded_calls_has_threads_and_gives_the_same_bytes():
     program = """
 import signal
 image = tiles(270, 90)
 expected = all_results(image, threads=2)
 if os.fork() == 0:
     signal.alarm(60)
-    os._exit(all_results(image, threads=2) != expected)
+    os._exit(all_results(image, threads=2) != expected or len(os.listdir("/proc/self/task")) != 2)
 print(os.wait()[1], all_results(image, threads=2) == expected)
 """
     assert run(program) == ["0", "True"]
 
 
 @linux_only
+def test_a_child_can_use_what_another_thread_was_using_at_the_fork():
+    program = """
+import signal, threading
+image, detector = tiles(270, 90), ef.Detector()
+expected, field = detector(image).x.tobytes(), ef.orientation(image)
+inside = threading.Semaphore(0)
+def stall(*_, **__):
+    inside.release()
+    threading.Event().wait()
+class Stalling:
+    __array__ = stall
+dominance, ef._core.dominance = ef._core.dominance, stall
+for use in lambda: detector(Stalling()), lambda: field.dominance:
+    threading.Thread(target=use, daemon=True).start()
+    assert inside.acquire(timeout=10)
+ef._core.dominance = dominance
+if os.fork() == 0:
+    signal.alarm(20)
+    os._exit(detector(image).x.tobytes() != expected or not field.dominance.any())
+print(os.wait()[1])
+"""
+    assert run(program) == ["0"]
+
+
+@needs_openmp
+def test_a_child_forked_after_another_librarys_openmp_team_has_threads():
+    program = """
+import ctypes, os, signal
+idle = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+ctypes.CDLL("libgomp.so.1").GOMP_parallel(idle, None, 2, 0)
+if os.fork() == 0:
+    signal.alarm(60)
+    from tests.calls import *
+    all_results(tiles(270, 90), threads=2)
+    os._exit(len(os.listdir("/proc/self/task")))
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert run(program, prelude="") == ["2"]
+
+
+@needs_openmp
+def test_omp_proc_bind_pins_neither_helpers_nor_the_workers_of_map():
+    program = """
+import time
+print(*ef.map(lambda _: len(os.sched_getaffinity(0)), range(2), threads=2))
+before = {*os.listdir("/proc/self/task")}
+ef.denoise(tiles(270, 90), threads=2)
+(helper,) = {*os.listdir("/proc/self/task")} - before
+while "sleeping" not in open(f"/proc/self/task/{helper}/status").read():
+    time.sleep(0.01)
+print(len(os.sched_getaffinity(int(helper))))
+"""
+    assert run(program, OMP_PROC_BIND="true") == [str(len(os.sched_getaffinity(0)))] * 3
+
+
+@linux_only
+@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="ASan needs address space")
+def test_a_call_does_without_threads_that_the_system_refuses():
+    program = """
+import resource
+image = tiles(270, 90)
+expected = result_bytes(denoise, image, threads=1)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 1_500_000, -1))  # too little for a stack
+print(result_bytes(denoise, image, threads=4) == expected, len(os.listdir("/proc/self/task")))
+"""
+    assert run(program) == ["True", "1"]
+
+
 @needs_openmp
 def test_threadpoolctl_limits_the_threads_that_start():
     program = """
-import time
 from threadpoolctl import threadpool_limits
 for limit in 1, 3:
     with threadpool_limits(limit, "openmp"):
         all_results(tiles(400, 90))
         ef.detect(tiles(2000, 90))
-        time.sleep(0.1)  # for threads that OpenMP has dismissed to end
         print(ef.runtime()["threads"], len(os.listdir("/proc/self/task")))
 """
     assert run(program, OMP_NUM_THREADS="8") == ["1", "1", "3", "3"]

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import edgefold as ef
-from tests.conftest import needs_openmp
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
@@ -40,7 +39,6 @@ def test_it_looks_only_a_little_ahead_and_leaves_no_threads():
     assert threading.active_count() == before
 
 
-@needs_openmp
 @pytest.mark.parametrize(("count", "each"), [(0, 0), (1, 4), (2, 2), (9, 1)])
 def test_calls_share_the_threads(count, each):
     outside = ef.runtime()["threads"]

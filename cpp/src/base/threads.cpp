@@ -5,31 +5,11 @@
 #include <chrono>
 #include <ctime>
 #include <exception>
-#include <utility>
 
-#ifdef _OPENMP
-#include <omp.h>
-#include <pthread.h>
-#endif
+#include "base/cores.hpp"
+#include "base/helpers.hpp"
 
 namespace edgefold {
-
-#ifdef _OPENMP
-namespace {
-
-// libgomp hangs in a child forked after a parallel region, ours or another library's.
-bool forked = false;
-[[maybe_unused]] const int fork_watch = pthread_atfork(nullptr, nullptr, [] { forked = true; });
-
-}  // namespace
-
-int thread_count(int requested) {
-  return forked ? 1 : requested > 0 ? requested : omp_get_max_threads();
-}
-#else
-int thread_count(int) { return 1; }
-#endif
-
 namespace {
 
 // Prompt to a person, and rare enough that waiting for the host's lock costs little.
@@ -37,7 +17,7 @@ constexpr std::chrono::milliseconds kCheckPeriod{100};
 
 void (*interrupt_check)() = nullptr;
 thread_local std::chrono::nanoseconds last_check{};
-thread_local const std::atomic<bool>* team_has_failed = nullptr;
+thread_local const std::atomic<bool>* team_has_failed = nullptr;  // null outside a team
 
 // The precise clock drains the processor's pipeline, which short tasks would notice.
 std::chrono::nanoseconds rough_time() {
@@ -52,7 +32,52 @@ std::chrono::nanoseconds rough_time() {
 
 struct Abandoned {};  // never leaves parallel_for, which rethrows the failure behind it
 
+// The tasks of one parallel_for, which threads claim one at a time.
+class Tasks final : public SharedWork {
+ public:
+  Tasks(std::ptrdiff_t count, const std::function<void(std::ptrdiff_t, int)>& task)
+      : count_(count), task_(task) {}
+
+  void take_part(int thread) noexcept override {
+    as_member([&] {
+      for (std::ptrdiff_t index; (index = next_++) < count_;) {
+        stop_if_interrupted();
+        task_(index, thread);
+      }
+    });
+  }
+
+  // The host may tell only the calling thread of an interrupt.
+  void while_waiting() noexcept override { as_member(stop_if_interrupted); }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  template <class Work>
+  void as_member(Work work) {
+    team_has_failed = &failed_;
+    try {
+      work();
+    } catch (const Abandoned&) {
+      // Another thread holds the cause.
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
+    team_has_failed = nullptr;
+  }
+
+  const std::ptrdiff_t count_;
+  const std::function<void(std::ptrdiff_t, int)>& task_;
+  std::atomic<std::ptrdiff_t> next_{0};
+  std::atomic<bool> failed_{false};
+  std::exception_ptr failure_;
+};
+
 }  // namespace
+
+int thread_count(int requested) { return requested > 0 ? requested : default_thread_count(); }
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 
@@ -66,31 +91,16 @@ void stop_if_interrupted() {
 
 void parallel_for(std::ptrdiff_t count, int threads,
                   const std::function<void(std::ptrdiff_t, int)>& task) {
-  std::atomic<std::ptrdiff_t> next_index{0};
-  const auto take_tasks = [&](int thread) {
-    for (std::ptrdiff_t index; (index = next_index++) < count;) {
+  if (threads <= 1 || count <= 1 || team_has_failed) {
+    for (std::ptrdiff_t index = 0; index < count; ++index) {
       stop_if_interrupted();
-      task(index, thread);
+      task(index, 0);
     }
-  };
-  if (threads <= 1 || count <= 1) return take_tasks(0);
-
-  std::atomic<int> next_thread{0};
-  std::atomic<bool> failed{false};
-  std::exception_ptr failure;
-#pragma omp parallel num_threads(static_cast<int>(std::min<std::ptrdiff_t>(threads, count)))
-  {
-    const auto* const outer_team = std::exchange(team_has_failed, &failed);
-    try {
-      take_tasks(next_thread++);
-    } catch (const Abandoned&) {
-      // Another thread holds the cause.
-    } catch (...) {
-      if (!failed.exchange(true)) failure = std::current_exception();
-    }
-    team_has_failed = outer_team;
+    return;
   }
-  if (failure) std::rethrow_exception(failure);
+  Tasks tasks(count, task);
+  share(tasks, static_cast<int>(std::min<std::ptrdiff_t>(threads, count)));
+  tasks.rethrow_failure();
 }
 
 void parallel_for_beside(const std::function<void()>& side_task, std::ptrdiff_t count, int threads,

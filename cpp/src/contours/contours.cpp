@@ -39,6 +39,7 @@ Contours trace_contours(const OrientedPoints& points, int threads) {
   links.link_touching(threads);
   links.free_neighbours_of_strays();
   cross_gaps(points, links.links(), threads);
+  stop_if_interrupted();
   return mend(walk(links.links(), points.count), points);
 }
 

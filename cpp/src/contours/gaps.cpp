@@ -116,6 +116,7 @@ void sort_by_cost(std::vector<Join>& joins) {
   constexpr int kDigits = 1 << Join::kDigitBits;
   std::vector<Join> spare(joins.size());
   for (const int shift : {0, Join::kDigitBits}) {
+    stop_if_interrupted();
     std::size_t firsts[kDigits + 1] = {};
     for (const Join& join : joins) ++firsts[(join.cost >> shift & (kDigits - 1)) + 1];
     std::partial_sum(firsts, firsts + kDigits, firsts);
@@ -152,7 +153,9 @@ void cross_gaps(const OrientedPoints& points, Links links, int threads) {
   std::vector<Join> joins;
   for (const auto& some : found) joins.insert(joins.end(), some.begin(), some.end());
   sort_by_cost(joins);
+  InterruptPoll poll;
   for (const auto& [cost, from, to] : joins) {
+    poll();
     if (next[from] != from || previous[to] != to || next[to] == from) continue;
     next[from] = to;
     previous[to] = from;

@@ -124,6 +124,7 @@ void ContourLinks::free_neighbours_of_strays() {
   strays.erase(std::remove_if(strays.begin(), strays.end(),
                               [previous = previous](int i) { return previous[i] != i; }),
                strays.end());
+  stop_if_interrupted();
   if (strays.empty()) return;
 
   // The pixels around each stray, chained by their hash.
@@ -142,7 +143,8 @@ void ContourLinks::free_neighbours_of_strays() {
                                static_cast<std::int32_t>(k));
   }
 
-  for (std::int32_t i = 0, count = points_.count; i < count; ++i) {
+  InterruptPoll poll;
+  for (std::int32_t i = 0, count = points_.count; i < count; ++i, poll()) {
     const auto column = static_cast<int>(x[i] + column_origin),
                row = static_cast<int>(y[i] + row_origin);
     for (std::int32_t k = heads[slot(column, row)]; k >= 0; k = chained[k]) {

@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "base/threads.hpp"
+
 namespace edgefold {
 namespace {
 
@@ -102,6 +104,7 @@ std::vector<Mend> find_mends(const Contours& contours, const std::vector<Piece>&
 
   std::vector<Mend> mends;
   for (const Start& own : starts) {
+    stop_if_interrupted();
     const Piece& from = pieces[own.piece];
     const double x = mender.x(from.last), y = mender.y(from.last);
     auto start =
@@ -127,6 +130,7 @@ Contours mend(Contours contours, const OrientedPoints& points) {
   for (std::size_t k = 0; k < contours.closed.size(); ++k)
     pieces.push_back({contours.offsets[k], contours.offsets[k + 1] - 1});
   const std::vector<Mend> mends = find_mends(contours, pieces, points);
+  stop_if_interrupted();
   if (mends.empty()) return contours;
 
   for (const Mend& mend : mends) {

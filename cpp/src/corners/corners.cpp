@@ -105,6 +105,7 @@ std::vector<Corner> find_corners(const Tile& image, const Statistics& statistics
     parallel_for(bands.size(), threads, [&](Index band, int) {
       const Index first = band * kBandRows, rows = std::min(kBandRows, plane.height - first);
       for (const Candidate& peak : find_candidates(plane, first, rows, floor)) {
+        stop_if_interrupted();
         if (found.any_near(full_size(peak.x), full_size(peak.y), reach)) continue;
         const auto fit = fit_junction(plane, peak.x, peak.y);
         if (!fit || (reduction > 1 && finer_octave_knew_better(*fit, peak, plane))) continue;
@@ -115,7 +116,7 @@ std::vector<Corner> find_corners(const Tile& image, const Statistics& statistics
       }
     });
     for (const auto& band : bands) {
-      for (const Corner& corner : band) found.add_if_new(corner, reach);
+      for (const Corner& corner : band) stop_if_interrupted(), found.add_if_new(corner, reach);
     }
   }
   return found.strongest_first();

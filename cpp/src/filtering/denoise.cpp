@@ -60,6 +60,7 @@ double denoise(const Tile& image, const LocalPca& pca, const Rows<bool>& window,
       if (variances[plane] == 0) continue;
       std::fill_n(weights, size, 0.0f);
       for (Index y = 0; y < rows + above; y += step) {
+        stop_if_interrupted();
         const Index shift = y / step % step,
                     at = y * stride + shift;  // staggered rows cover more evenly
         kernels<PatchKernels>().shrink(values[plane] + at, divide_up(width + margin - shift, step),

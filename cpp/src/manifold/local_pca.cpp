@@ -43,6 +43,7 @@ Rows<float> spread_centres(const RowsView<float>& patches, const LocalPcaOptions
   std::vector<double> running(count);
   std::vector<Index> drawn(kSeedTrials);
   for (int cell = 1; cell < options.cells; ++cell) {
+    stop_if_interrupted();
     if (options.on_round && cell % 64 == 0) options.on_round();
     double total = 0;
     for (Index i = 0; i < count; ++i) running[i] = total += error[i];

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "base/threads.hpp"
+
 namespace edgefold {
 namespace {
 
@@ -49,7 +51,8 @@ Decomposition decompose(const Manifold& manifold, const CellFinder& find_cells,
 
 Levels normalize_patches(Rows<float>& patches) {
   Levels levels{Eigen::VectorXf(patches.rows()), Eigen::VectorXf(patches.rows())};
-  for (Index i = 0; i < patches.rows(); ++i) {
+  InterruptPoll poll;
+  for (Index i = 0; i < patches.rows(); ++i, poll()) {
     auto patch = patches.row(i).array();
     const float first = patch[0];  // taking it out leaves a flat patch exactly zero
     patch -= first;

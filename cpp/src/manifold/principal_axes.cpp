@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <random>
 
+#include "base/threads.hpp"
 #include "manifold/filter_bank.hpp"
 
 namespace edgefold {
@@ -38,15 +39,18 @@ Rows<float> principal_axes(const Rows<float>& samples, Index count) {
   Eigen::VectorXd variances = Eigen::VectorXd::Zero(wanted);
 
   for (int round = 0; round < kMostRounds; ++round) {
+    stop_if_interrupted();
     axes = FilterBank(scores.cast<float>())
                .responses(samples.transpose())
                .leftCols(size)
                .transpose()
                .cast<double>();
     orthonormalise(axes);
+    stop_if_interrupted();
     scores =
         FilterBank(axes.cast<float>()).responses(samples).leftCols(size).transpose().cast<double>();
 
+    stop_if_interrupted();
     const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(scores * scores.transpose());
     const Rows<double> rotation = solver.eigenvectors().transpose().colwise().reverse();
     scores = rotation * scores;

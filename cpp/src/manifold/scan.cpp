@@ -89,6 +89,7 @@ void scan(const Tile& image, const Manifold& manifold, const Rows<bool>& window,
     float norms[kScanPixels];
     for (Index y = 0; y < rows; ++y) {
       for (Index x = 0; x < width; x += kScanPixels) {
+        stop_if_interrupted();
         const int count = std::min<Index>(kScanPixels, width - x);
         const Index at = (top + y) * width + x;
         kernels<PatchKernels>().scan(values + y * stride + x, count, footprint, bank, scratch,

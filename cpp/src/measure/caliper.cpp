@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/threads.hpp"
 #include "measure/fit.hpp"
 
 namespace edgefold::measure {
@@ -27,7 +28,9 @@ Points in_strip(const Points& points, const Line& axis, double length, double wi
         q.x < length + width)
       strip.push_back(q);
   }
-  std::sort(strip.begin(), strip.end(), [](const Point& a, const Point& b) {
+  InterruptPoll poll;
+  std::sort(strip.begin(), strip.end(), [&](const Point& a, const Point& b) {
+    poll();
     return tangent_crossing(a) < tangent_crossing(b);
   });
   return strip;

@@ -9,6 +9,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/threads.hpp"
+
 namespace edgefold::measure {
 namespace {
 
@@ -25,16 +27,17 @@ using Weights = std::vector<double>;
 // Gauss-Newton with step halving.
 template <class Shape>
 Shape descend(Shape shape, const Points& points, const Weights& weights, int steps) {
+  InterruptPoll poll;
   const auto cost_of = [&](const Shape& trial) {
     double cost = 0;
-    for (std::size_t i = 0; i < points.size(); ++i)
+    for (std::size_t i = 0; i < points.size(); ++i, poll())
       if (weights[i] > 0) cost += weights[i] * std::pow(trial.distance(points[i]), 2);
     return cost;
   };
   while (steps-- > 0) {
     NormalEquations<Shape::size> equations;
     double cost = 0;
-    for (std::size_t i = 0; i < points.size(); ++i) {
+    for (std::size_t i = 0; i < points.size(); ++i, poll()) {
       if (weights[i] == 0) continue;
       std::array<double, Shape::size> gradient;
       const double distance = shape.distance(points[i], gradient.data());
@@ -107,6 +110,7 @@ std::optional<Shape> consensus(const Points& points, double band, double least_s
   for (int trial = 0; trial < kMostTrials && best_share < 0.9 &&
                       trial * std::pow(std::max(best_share, least_share), Shape::size) < 12;
        ++trial) {
+    stop_if_interrupted();
     auto shape = Shape::through(trial ? draw_sample(voters, Shape::size, random) : points);
     if (!shape || (voters.size() > kPolled && poll(*shape) < 0.5 * best_share)) continue;
     double share = support(*shape);
@@ -126,7 +130,9 @@ std::optional<Shape> consensus(const Points& points, double band, double least_s
 template <class Shape>
 Weights reweigh(const Shape& shape, const Points& points, double least_band, double& band) {
   std::vector<double> distances, near, stds;
+  InterruptPoll poll;
   for (const Point& p : points) {
+    poll();
     distances.push_back(std::abs(shape.distance(p)));
     if (distances.back() < band) near.push_back(distances.back()), stds.push_back(p.std);
   }
@@ -152,15 +158,16 @@ void for_correlated_pairs(const Points& points, Visit visit) {
   for (const Point& p : points) side = std::max(side, p.reach);
   using Key = std::pair<double, double>;  // a strip of rows, and x
   std::vector<std::pair<Key, std::size_t>> sorted;
-  for (std::size_t i = 0; i < points.size(); ++i)
+  InterruptPoll poll;
+  for (std::size_t i = 0; i < points.size(); ++i, poll())
     sorted.push_back({{std::floor(points[i].y / side), points[i].x}, i});
-  std::sort(sorted.begin(), sorted.end());
+  std::sort(sorted.begin(), sorted.end(), [&](auto& a, auto& b) { return poll(), a < b; });
   for (const auto& [key, i] : sorted)
     for (const double strip : {key.first - 1, key.first, key.first + 1}) {
       const Point& p = points[i];
       auto other = std::lower_bound(sorted.begin(), sorted.end(),
                                     std::pair{Key{strip, p.x - side}, std::size_t{0}});
-      for (; other != sorted.end() && other->first <= Key{strip, p.x + side}; ++other) {
+      for (; other != sorted.end() && other->first <= Key{strip, p.x + side}; ++other, poll()) {
         const Point& q = points[other->second];
         const double gap = std::sqrt((p.x - q.x) * (p.x - q.x) + (p.y - q.y) * (p.y - q.y));
         const double correlation = 1 - 2 * gap / (p.reach + q.reach);
@@ -177,7 +184,8 @@ bool estimate_covariance(Fit<Shape>& result, const Points& points, const Weights
   NormalEquations<n> equations;
   std::vector<std::array<double, n>> influence(points.size());
   double seen = 0, expected = 0;
-  for (std::size_t i = 0; i < points.size(); ++i) {
+  InterruptPoll poll;
+  for (std::size_t i = 0; i < points.size(); ++i, poll()) {
     seen += weights[i] * std::pow(result.shape.distance(points[i], influence[i].data()), 2);
     expected += weights[i] * points[i].std * points[i].std;
     equations.add(influence[i], 0, weights[i]);
@@ -225,7 +233,9 @@ std::optional<std::pair<Shape, Weights>> refine(Shape shape, const Points& point
     if (widen && band > 2 * least_band && band > kWidestBand * rms_radius(points, weights))
       return {};
     const Shape before = std::exchange(shape, descend(shape, points, weights, 8));
+    InterruptPoll poll;
     const auto settled = [&](const Point& p) {
+      poll();
       return std::abs(shape.distance(p) - before.distance(p)) < 1e-4;
     };
     if (round > 0 && std::all_of(points.begin(), points.end(), settled)) break;
@@ -247,7 +257,8 @@ std::optional<Fit<Shape>> summarise(const Shape& shape, const Points& points,
   Points kept;
   Weights kept_weights;
   double lowest = INFINITY, highest = -INFINITY;
-  for (std::size_t i = 0; i < points.size(); ++i) {
+  InterruptPoll poll;
+  for (std::size_t i = 0; i < points.size(); ++i, poll()) {
     result.inliers.push_back(weights[i] > 0);
     if (weights[i] == 0) continue;
     kept.push_back(points[i]), kept_weights.push_back(weights[i]);
@@ -267,6 +278,7 @@ std::optional<Fit<Shape>> summarise(const Shape& shape, const Points& points,
 
 double median(std::vector<double> values) {
   if (values.empty()) return 0;
+  stop_if_interrupted();
   const auto middle = values.begin() + values.size() / 2;
   std::nth_element(values.begin(), middle, values.end());
   return *middle;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/threads.hpp"
 #include "measure/fit.hpp"
 
 namespace edgefold::measure {
@@ -86,6 +87,7 @@ std::optional<Kind> round_kind(const Points& points) {
 std::vector<Run> chords(const Points& path, double tolerance) {
   std::vector<Run> done, pending{{0, path.size()}};
   while (!pending.empty()) {
+    stop_if_interrupted();
     const Run run = pending.back();
     pending.pop_back();
     if (run.last - run.first < kFewestPoints / 2) continue;

@@ -17,6 +17,7 @@ from edgefold._io import tiling
 from edgefold._io.images import ImageLike, Source, srgb_white
 from edgefold._manifold.manifold import Manifold
 from edgefold._run import checks
+from edgefold._run.forks import PerProcess
 
 SCALES = (1, 2, 4)
 TRANSFERS = ("linear", "srgb")
@@ -63,8 +64,7 @@ class Detector:
             self._options["manifold"] = manifold
         self._mask = mask
         self._threads = checks.thread_request(threads)
-        self._buffers = _core.Detector()
-        self._turn = threading.Lock()
+        self._workplace = PerProcess(lambda: (threading.Lock(), _core.Detector()))
 
     @property
     def options(self) -> dict[str, Any]:
@@ -79,8 +79,9 @@ class Detector:
         return functools.partial(Detector, **self._options, mask=self._mask, threads=threads), ()
 
     def __call__(self, frame: ImageLike) -> Edges:
-        with self._turn:
-            return self._run(frame, self._buffers)
+        turn, buffers = self._workplace.get()
+        with turn:
+            return self._run(frame, buffers)
 
     def _run(self, frame: ImageLike, buffers: _core.Detector) -> Edges:
         source = Source.of(frame, self._mask)

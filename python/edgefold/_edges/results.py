@@ -4,7 +4,6 @@ import operator
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from edgefold import _core
 from edgefold._io import vector_formats
 from edgefold._run import checks
-from edgefold._run.results import ReadOnly, as_index
+from edgefold._run.results import ReadOnly, as_index, cached_property
 
 COLUMNS = ("x", "y", "direction", "blur", "contrast", "curvature", "residual", "position_std")
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from edgefold import _core
 from edgefold._io.images import ImageLike
 from edgefold._orientation import summary
 from edgefold._orientation.summary import ALPHA, Dominant, Weights
-from edgefold._run.results import ReadOnly
+from edgefold._run.results import ReadOnly, cached_property
 
 
 def _read_only(plane: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -31,7 +31,7 @@ def amount(name: str, value: object) -> float | None:
 
 
 def thread_request(threads: object) -> int:
-    """The core's form of ``threads``, in which 0 leaves the choice to OpenMP."""
+    """The core's form of ``threads``, in which 0 stands for OpenMP's setting."""
     if threads is None:
         return default_threads.get()
     return whole_number("threads", threads, 1, MOST_THREADS)

@@ -2,7 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from contextvars import copy_context
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, TypeVar
 
@@ -25,7 +27,8 @@ def map(
     """Apply a function to each item on all cores, and yield the results in order.
 
     It is lazy: at most two items for each thread are taken ahead of the results, so the items may
-    be endless. Calls of edgefold inside `function` share the threads, usually one each.
+    be endless. Calls of edgefold inside `function` share the threads, usually one each. If the
+    iteration ends early, as on Ctrl-C, those that still run raise ``KeyboardInterrupt``.
 
     Parameters
     ----------
@@ -83,16 +86,13 @@ def _until_failure(items: Iterator[Item], failures: list[Exception]) -> Iterator
 def _from_pool(
     call: Callable[[Item], Outcome], items: Iterator[Item], workers: int
 ) -> Iterator[Outcome]:
-    from concurrent.futures import ThreadPoolExecutor
+    from edgefold._run.workers import Workers, result_of  # concurrent.futures is slow to import
 
-    pool = ThreadPoolExecutor(workers, "edgefold")
     pending: deque[Future[Outcome]] = deque()
-    try:
+    with closing(Workers(workers)) as pool:
         for item in items:
-            pending.append(pool.submit(copy_context().run, call, item))
+            pending.append(pool.submit(partial(copy_context().run, call, item)))
             if len(pending) == _ITEMS_PER_WORKER * workers:
-                yield pending.popleft().result()
+                yield result_of(pending.popleft())
         while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+            yield result_of(pending.popleft())
