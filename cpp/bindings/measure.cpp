@@ -12,9 +12,11 @@ using namespace measure;
 Points to_points(const Array<double>& table) {
   const auto from = table.unchecked<2>();
   if (from.shape(0) != 6) throw py::value_error("points must have shape (6, n)");
-  Points points(from.shape(1));
-  for (py::ssize_t i = 0; i < from.shape(1); ++i)
-    points[i] = {from(0, i), from(1, i), from(2, i), from(3, i), from(4, i), from(5, i)};
+  Points points;
+  points.reserve(from.shape(1));
+  InterruptPoll poll;
+  for (py::ssize_t i = 0; i < from.shape(1); ++i, poll())
+    points.push_back({from(0, i), from(1, i), from(2, i), from(3, i), from(4, i), from(5, i)});
   return points;
 }
 

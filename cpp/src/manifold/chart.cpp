@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/threads.hpp"
+
 namespace edgefold {
 namespace {
 
@@ -31,7 +33,8 @@ void fill_monomials(const double* coordinates, Index count, Index terms, double*
 
 Rows<double> monomials(const RowsView<double>& coordinates, int terms) {
   Rows<double> powers(coordinates.rows(), terms);
-  for (Index i = 0; i < powers.rows(); ++i) {
+  InterruptPoll poll;
+  for (Index i = 0; i < powers.rows(); ++i, poll()) {
     fill_monomials(coordinates.row(i).data(), coordinates.cols(), terms, powers.row(i).data());
   }
   return powers;
@@ -54,11 +57,19 @@ void Charts::evaluate(Index cell, const float* coordinates, double* values) cons
 
 Rows<double> fit_chart(const RowsView<double>& coordinates, const RowsView<double>& parameters,
                        const Eigen::VectorXd& weights, int terms) {
-  const Eigen::MatrixXd powers = monomials(coordinates, terms);
-  const Eigen::MatrixXd weighted = weights.asDiagonal() * powers;
-  Eigen::MatrixXd normal = weighted.transpose() * powers;
+  constexpr Index kBlock = 1 << 15;  // samples between looks for Ctrl-C
+  Eigen::MatrixXd normal = Eigen::MatrixXd::Zero(terms, terms);
+  Eigen::MatrixXd right = Eigen::MatrixXd::Zero(terms, parameters.cols());
+  for (Index first = 0; first < coordinates.rows(); first += kBlock) {
+    stop_if_interrupted();
+    const Index count = std::min(kBlock, coordinates.rows() - first);
+    const Eigen::MatrixXd powers = monomials(coordinates.middleRows(first, count), terms);
+    const Eigen::MatrixXd weighted = weights.segment(first, count).asDiagonal() * powers;
+    normal += weighted.transpose() * powers;
+    right += weighted.transpose() * Eigen::MatrixXd(parameters.middleRows(first, count));
+  }
   normal.diagonal().array() += 1e-12 * normal.trace();  // settles terms that no sample reaches
-  return normal.ldlt().solve(weighted.transpose() * Eigen::MatrixXd(parameters));
+  return normal.ldlt().solve(right);
 }
 
 }  // namespace edgefold

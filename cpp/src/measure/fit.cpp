@@ -278,15 +278,17 @@ std::optional<Fit<Shape>> summarise(const Shape& shape, const Points& points,
 
 double median(std::vector<double> values) {
   if (values.empty()) return 0;
-  stop_if_interrupted();
+  InterruptPoll poll;
   const auto middle = values.begin() + values.size() / 2;
-  std::nth_element(values.begin(), middle, values.end());
+  std::nth_element(values.begin(), middle, values.end(),
+                   [&](double a, double b) { return poll(), a < b; });
   return *middle;
 }
 
 double median_std(const Points& points) {
   std::vector<double> stds;
-  for (const Point& p : points) stds.push_back(p.std);
+  InterruptPoll poll;
+  for (const Point& p : points) poll(), stds.push_back(p.std);
   return median(stds);
 }
 
