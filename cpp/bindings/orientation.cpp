@@ -19,7 +19,7 @@ Options make_options(const std::string& method, int window, int levels, int step
 // system and fault their pages in again.
 py::tuple measure(const Tile& tile, const Statistics& statistics, const Options& options,
                   int threads) {
-  const orientation::Grid grid = orientation::grid_of(tile).coarser(options.step);
+  const orientation::Grid grid = image::grid_of(tile).coarser(options.step);
   Array<float> planes({Index{3}, grid.height, grid.width});
   Array<std::uint8_t> support({grid.height, grid.width});
   const orientation::Field field{grid,

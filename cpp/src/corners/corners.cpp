@@ -45,14 +45,18 @@ class Found {
 
 Plane read_plane(const Tile& image, const Statistics& statistics, const Octave& octave,
                  Buffer<float>& memory, int threads) {
-  float* values = memory.reserve(octave.height * octave.width);
+  const image::Layout layout{{0, 0, octave.height, octave.width}, 1, kMissing};
+  const image::Plane pixels{layout, memory.reserve(layout.size())};
   parallel_for(divide_up(octave.height, kBandRows), threads, [&](Index band, int) {
     RowReader reader(image, statistics, octave.scale);
     const Index end = std::min((band + 1) * kBandRows, octave.height);
-    for (Index y = band * kBandRows; y < end; ++y) reader.read(y, values + y * octave.width);
+    for (Index y = band * kBandRows; y < end; ++y) {
+      reader.read(y, pixels.row(y));
+      layout.fill_margins(pixels.row(y));
+    }
   });
   const double noise = statistics.noise * statistics.gain / octave.scale;
-  return {values, octave.height, octave.width, noise, noise};
+  return {pixels, octave.height, octave.width, noise, noise};
 }
 
 // A corner this sharp and this clear was within reach of the finer octave, which saw a curve.

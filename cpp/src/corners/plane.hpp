@@ -1,19 +1,19 @@
 // One octave of an image as normalised floats.
 #pragma once
 
-#include "image/tile.hpp"
+#include "image/rows.hpp"
 
 namespace edgefold::corners {
 
 struct Plane {
-  const float* values;  // row by row, NaN where missing
+  image::Plane pixels;  // NaN where missing, on a grid that starts at (0, 0)
   Index height, width;
   double noise;    // sigma of a value
   double clutter;  // no less than that: the sigma of noise and of any texture that fills the image
 
   float at(Index y, Index x) const {
     const bool inside = y >= 0 && y < height && x >= 0 && x < width;
-    return inside ? values[y * width + x] : std::numeric_limits<float>::quiet_NaN();
+    return inside ? pixels.row(y)[x] : std::numeric_limits<float>::quiet_NaN();
   }
 };
 

@@ -63,9 +63,9 @@ double denoise(const Tile& image, const LocalPca& pca, const Rows<bool>& window,
         stop_if_interrupted();
         const Index shift = y / step % step,
                     at = y * stride + shift;  // staggered rows cover more evenly
-        kernels<PatchKernels>().shrink(values[plane] + at, divide_up(width + margin - shift, step),
-                                       step, footprint, flats, variances[plane], scratch,
-                                       changes[plane] + at, weights + at);
+        kernels<ShrinkKernels>().shrink(values[plane] + at, divide_up(width + margin - shift, step),
+                                        step, footprint, flats, variances[plane], scratch,
+                                        changes[plane] + at, weights + at);
       }
       for (Index i = 0; i < size; ++i) changes[plane][i] /= std::max(weights[i], 1e-20f);
     }

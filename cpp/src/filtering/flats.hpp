@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/buffer.hpp"
+#include "filtering/shrink_kernels.hpp"
 #include "image/statistics.hpp"
 #include "manifold/local_pca.hpp"
-#include "manifold/patch_kernels.hpp"
 
 namespace edgefold {
 

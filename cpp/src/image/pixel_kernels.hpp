@@ -8,11 +8,6 @@
 
 namespace edgefold {
 
-// Reducing is a box of `scale` pixels, the new aperture, after a second such box against aliasing.
-EDGEFOLD_INLINE constexpr float tent(int tap, int scale) {
-  return ((tap < scale ? tap : 2 * scale - 1 - tap) + 0.5f) / (scale * scale);
-}
-
 // Normalised values stop here, so that the fourth power of a wild pixel is still a finite float.
 inline constexpr float kLargestValue = 1e8f;
 
@@ -51,14 +46,6 @@ struct PixelKernels {
 
   // In place, from the sRGB code `scale` * value + `offset` to light; both run from 0 to 1.
   void (*linearise)(float* values, std::ptrdiff_t count, float scale, float offset);
-
-  // Each of `scale` rows, `count` apart, is in the falling half of one tent and the rising half of
-  // the
-  // next. This adds the first to `begun` to give `sum`, and then leaves the second in `begun`.
-  void (*reduce_rows)(const float* rows, std::ptrdiff_t count, int scale, float* begun, float* sum);
-
-  // Reduces by `scale`, 2, 4, 8 or 16: each result is a tent over 2 * scale values.
-  void (*reduce)(const float* from, std::ptrdiff_t count, int scale, float* to);
 };
 
 }  // namespace edgefold

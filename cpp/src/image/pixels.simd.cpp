@@ -10,16 +10,16 @@ EDGEFOLD_INLINE void from_integers(const T* EDGEFOLD_RESTRICT from, std::ptrdiff
                                    double offset, double gain, float* EDGEFOLD_RESTRICT to) {
   const auto zero = static_cast<float>(offset), factor = static_cast<float>(gain);
   std::ptrdiff_t i = 0;
-#ifdef __AVX2__
-  const auto one = [&](std::ptrdiff_t at) EDGEFOLD_IN_PLACE {
-    store(to + at, (to_floats(widen(from + at)) - zero) * factor);
-  };
-  for (; i + 6 * kLanes <= count; i += 6 * kLanes) {
-    EDGEFOLD_UNROLL(6)
-    for (int k = 0; k < 6; ++k) one(i + k * kLanes);
+  if constexpr (kIsa != Isa::baseline) {
+    const auto one = [&](std::ptrdiff_t at) EDGEFOLD_IN_PLACE {
+      store(to + at, (to_floats(widen(from + at)) - zero) * factor);
+    };
+    for (; i + 6 * kLanes <= count; i += 6 * kLanes) {
+      EDGEFOLD_UNROLL(6)
+      for (int k = 0; k < 6; ++k) one(i + k * kLanes);
+    }
+    for (; i + kLanes <= count; i += kLanes) one(i);
   }
-  for (; i + kLanes <= count; i += kLanes) one(i);
-#endif
   for (; i < count; ++i) to[i] = (from[i] - zero) * factor;
 }
 
@@ -106,45 +106,6 @@ void linearise(float* values, std::ptrdiff_t count, float scale, float offset) {
   std::memcpy(values, tail, count * sizeof(float));
 }
 
-template <int kScale>
-void reduce_by(const float* EDGEFOLD_RESTRICT from, std::ptrdiff_t count,
-               float* EDGEFOLD_RESTRICT to) {
-  for (std::ptrdiff_t i = 0; i < count; ++i, from += kScale) {
-    float sum = 0;
-    EDGEFOLD_UNROLL(32)
-    for (int tap = 0; tap < 2 * kScale; ++tap) sum += tent(tap, kScale) * from[tap];
-    to[i] = sum;
-  }
-}
-
-void reduce(const float* from, std::ptrdiff_t count, int scale, float* to) {
-  (scale == 2   ? reduce_by<2>
-   : scale == 4 ? reduce_by<4>
-   : scale == 8 ? reduce_by<8>
-                : reduce_by<16>)(from, count, to);
-}
-
-template <int kScale>
-void reduce_rows_by(const float* EDGEFOLD_RESTRICT rows, std::ptrdiff_t count,
-                    float* EDGEFOLD_RESTRICT begun, float* EDGEFOLD_RESTRICT sum) {
-  for (std::ptrdiff_t i = 0; i < count; ++i) {
-    float falling = begun[i], rising = 0;
-    EDGEFOLD_UNROLL(16)
-    for (int tap = 0; tap < kScale; ++tap) {
-      falling += tent(kScale + tap, kScale) * rows[tap * count + i];
-      rising += tent(tap, kScale) * rows[tap * count + i];
-    }
-    sum[i] = falling, begun[i] = rising;
-  }
-}
-
-void reduce_rows(const float* rows, std::ptrdiff_t count, int scale, float* begun, float* sum) {
-  (scale == 2   ? reduce_rows_by<2>
-   : scale == 4 ? reduce_rows_by<4>
-   : scale == 8 ? reduce_rows_by<8>
-                : reduce_rows_by<16>)(rows, count, begun, sum);
-}
-
 }  // namespace
 
 template <>
@@ -156,9 +117,7 @@ const PixelKernels& kernel_table<PixelKernels, kIsa>() {
                                       widen_bytes,
                                       luma,
                                       opponents,
-                                      linearise,
-                                      reduce_rows,
-                                      reduce};
+                                      linearise};
   return table;
 }
 

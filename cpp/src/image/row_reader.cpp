@@ -9,8 +9,6 @@
 namespace edgefold {
 namespace {
 
-constexpr int kRowMargin = 16;  // as much as the largest reduction
-
 template <class T>
 PixelKernels::Convert<T> vector_conversion() {
   const auto& table = kernels<PixelKernels>();
@@ -32,25 +30,18 @@ bool is_plain_array(const ImageView& view) {
 
 }  // namespace
 
-Octave::Octave(const Tile& tile, int reduction)
-    : scale(reduction),
-      top(divide_up(tile.top, scale)),
-      left(divide_up(tile.left, scale)),
-      height(std::max<Index>((tile.top + tile.pixels.height) / scale - top, 0)),
-      width(std::max<Index>((tile.left + tile.pixels.width) / scale - left, 0)) {}
-
 RowReader::RowReader(const Tile& tile, const Statistics& statistics, int scale, Rendering rendering)
     : tile_(tile),
       statistics_(statistics),
       octave_(tile, scale),
       rendering_(rendering),
       planes_(rendering.opponents ? tile.pixels.colours() : 1) {
-  if (tile.pixels.channels > 1) channels_.resize(tile.pixels.width * tile.pixels.channels);
-
-  if (scale == 1) return;
-  sum_.resize(planes_ * round_up(tile.pixels.width + 2 * kRowMargin, kMaxLanes));
-  begun_.resize(sum_.size());
-  rows_.assign(scale * sum_.size(), kMissing);  // the margins stay so
+  if (scale > 1) {
+    const image::Window tent = image::tent_window(scale);
+    reduced_ = pooled(image::pixels(tile, statistics, tent.taps(), rendering), tent, 1);
+  } else if (tile.pixels.channels > 1) {
+    channels_.resize(tile.pixels.width * tile.pixels.channels);
+  }
 }
 
 void RowReader::read(Index y, float* to, Index plane) {
@@ -117,33 +108,21 @@ void RowReader::read_full_size(Index y, float* to, Index plane) {
   }
 }
 
-void RowReader::add_rows(Index first_row) {
-  const int scale = octave_.scale;
-  const Index size = sum_.size();
-  for (int tap = 0; tap < scale; ++tap) {
-    float* const row = rows_.data() + tap * size;
-    if (first_row + tap < 0 || first_row + tap >= tile_.pixels.height) {
-      std::fill_n(row, size, kMissing);
-    } else {
-      read_full_size(first_row + tap, row + kRowMargin, size / planes_);
-    }
-  }
-  kernels<PixelKernels>().reduce_rows(rows_.data(), size, scale, begun_.data(), sum_.data());
+void RowReader::read_reduced(Index y, float* to, Index plane) {
+  const image::Grid& grid = reduced_->grid();  // also has the pixels that the tile only touches
+  const float* const row = reduced_->row(octave_.top + y) + octave_.left - grid.left;
+  for (int k = 0; k < planes_; ++k)
+    std::copy_n(row + k * grid.stride(), octave_.width, to + k * plane);
 }
 
-// A pixel with a missing tap is missing, at the border too: a cut filter would let aliasing
-// through.
-void RowReader::read_reduced(Index y, float* to, Index plane) {
-  const int scale = octave_.scale;
-  const Index first_row = (octave_.top + y) * scale - scale / 2 - tile_.top;
-  if (begun_row_ != y) add_rows(first_row);
-  add_rows(first_row + scale);
-  begun_row_ = y + 1;
-  const float* first = sum_.data() + kRowMargin + octave_.left * scale - scale / 2 - tile_.left;
-  for (int k = 0; k < planes_; ++k) {
-    kernels<PixelKernels>().reduce(first + k * (sum_.size() / planes_), octave_.width, scale,
-                                   to + k * plane);
-  }
+image::Rows image::pixels(const Tile& tile, const Statistics& statistics, int depth,
+                          Rendering rendering) {
+  const Grid grid = grid_of(tile);
+  RowReader reader(tile, statistics, 1, rendering);
+  const Layout layout{grid, reader.planes(), kMissing};
+  return computed(layout, depth, [reader = std::move(reader), grid](Index y, float* to) mutable {
+    reader.read(y - grid.top, to, grid.stride());
+  });
 }
 
 }  // namespace edgefold

@@ -3,24 +3,13 @@
 
 #include <vector>
 
+#include "image/pyramid.hpp"
 #include "image/statistics.hpp"
 #include "image/tile.hpp"
 
 namespace edgefold {
 
 inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
-
-// The part of the whole image, reduced by `scale`, that a tile covers. Pixel i of the reduced
-// image is centred at scale * i + (scale - 1) / 2 in the full one.
-struct Octave {
-  Octave(const Tile& tile, int reduction);
-
-  int scale;
-  Index top, left, height, width;
-
-  // The variance, in reduced px squared, that reducing adds beyond a reduced pixel's aperture.
-  double added_variance() const { return scale == 1 ? 0 : (1 + 2.0 / (scale * scale)) / 12; }
-};
 
 struct Rendering {
   bool opponents = false;  // colour becomes the three planes of kOpponentColours, instead of luma
@@ -48,7 +37,6 @@ class RowReader {
  private:
   void read_full_size(Index y, float* to, Index plane);
   void read_reduced(Index y, float* to, Index plane);
-  void add_rows(Index first_row);
   void convert(Index y, Index rows, float* to, Index stride) const;
 
   const Tile& tile_;
@@ -56,9 +44,15 @@ class RowReader {
   Octave octave_;
   Rendering rendering_;
   int planes_;
-  std::vector<float> channels_, rows_;
-  std::vector<float> sum_, begun_;  // of a reduced row; and the first half of that of the next
-  Index begun_row_ = -1;
+  std::vector<float> channels_;
+  image::Rows reduced_;  // unless the scale is 1
 };
+
+namespace image {
+
+// The tile at full size, as a RowReader gives it, for the stages that work on Rows.
+Rows pixels(const Tile& tile, const Statistics& statistics, int depth, Rendering rendering = {});
+
+}  // namespace image
 
 }  // namespace edgefold

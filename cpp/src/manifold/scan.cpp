@@ -2,6 +2,7 @@
 
 #include "base/threads.hpp"
 #include "image/row_reader.hpp"
+#include "manifold/scan_kernels.hpp"
 #include "manifold/window.hpp"
 
 namespace edgefold {
@@ -92,9 +93,9 @@ void scan(const Tile& image, const Manifold& manifold, const Rows<bool>& window,
         stop_if_interrupted();
         const int count = std::min<Index>(kScanPixels, width - x);
         const Index at = (top + y) * width + x;
-        kernels<PatchKernels>().scan(values + y * stride + x, count, footprint, bank, scratch,
-                                     {planes.cell + at, planes.coordinates + at * bank.components,
-                                      planes.distance + at, norms});
+        kernels<ScanKernels>().scan(values + y * stride + x, count, footprint, bank, scratch,
+                                    {planes.cell + at, planes.coordinates + at * bank.components,
+                                     planes.distance + at, norms});
         for (int i = 0; i < count; ++i) label(at + i, norms[i]);
       }
     }

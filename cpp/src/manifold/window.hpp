@@ -5,8 +5,8 @@
 
 #include "base/buffer.hpp"
 #include "image/tile.hpp"
+#include "manifold/footprint.hpp"
 #include "manifold/matrix.hpp"
-#include "manifold/patch_kernels.hpp"
 
 namespace edgefold {
 

@@ -2,7 +2,8 @@
 // components analysis for image local orientation estimation". See docs/orientation-method.md.
 #pragma once
 
-#include "orientation/stages.hpp"
+#include "image/statistics.hpp"
+#include "orientation/describers.hpp"
 
 namespace edgefold::orientation {
 

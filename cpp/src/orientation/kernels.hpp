@@ -1,19 +1,14 @@
-// Kernels of the orientation field. Each works on one row, in whole vectors unless it says
-// otherwise, and treats every element alike, so that a result never depends on where a tile starts.
-//
-// A row has channels, a stride apart. The channels of each kind of row are listed here.
+// Kernels of the orientation field. They work on rows as those of image/tensor_kernels.hpp do.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
+#include "image/tensor_kernels.hpp"
+
 namespace edgefold {
 
 // clang-format off
-// A gradient times the trust in it, and that trust: 1, less beside missing pixels, 0 on them.
-struct GradientRow { enum { x, y, trust, channels }; };
-// A Gram matrix, as the weighted means of gy^2 - gx^2, 2 gx gy, gx^2 + gy^2 and trust^2.
-struct TensorRow { enum { cosine, sine, energy, support, channels }; };
 // A doubled angle as a vector, and its variance (adaptive) or its weight (multiscale).
 struct EstimateRow { enum { cosine, sine, quality, channels }; };
 // A level's measurement beside its parent's estimate. `excess` is the squared difference of the
@@ -33,27 +28,6 @@ constexpr int kUsualBlock = 9;
 
 struct OrientationKernels {
   using Size = std::ptrdiff_t;
-
-  // Gradients from 3 rows by Scharr's filter, or from 7 by Farid and Simoncelli's with Scharr's
-  // beside missing pixels. `scratch` has two channels and room on both sides.
-  void (*scharr)(const float* const* rows, Size count, Size stride, float* gradients);
-  void (*farid)(const float* const* rows, Size count, Size stride, float* scratch,
-                float* gradients);
-
-  // The tensor of each column of `taps` rows of gradients: first all but its support, then that.
-  void (*gram)(const float* const* rows, Size row_stride, const float* weights, int taps,
-               Size count, Size stride, float* tensors);
-  void (*pool_trust)(const float* const* rows, Size row_stride, const float* weights, int taps,
-                     Size count, float* to);
-
-  // to[i] is the weighted sum over k of rows[k][offset + i], from[i + k] or from[2 * i + k].
-  void (*sum_down)(const float* const* rows, Size offset, const float* weights, int taps,
-                   Size count, float* to);
-  void (*sum_along)(const float* from, const float* weights, int taps, Size count, float* to);
-  void (*halve_along)(const float* from, const float* weights, int taps, Size count, float* to);
-
-  // Bilinear doubling of `count` elements, a quarter of the way from one row to the other.
-  void (*enlarge)(const float* near, const float* far, Size count, float* to);
 
   // The paper's rule, weighted by dominance or by energy. `estimates` holds the parent's on entry.
   void (*fuse)(const float* tensors, bool by_energy, Size count, Size stride, float* estimates);

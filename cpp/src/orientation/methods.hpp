@@ -1,9 +1,15 @@
 // Each method's side of the functions in field.hpp.
 #pragma once
 
+#include "image/pyramid.hpp"
+#include "image/row_reader.hpp"
+#include "image/tensor.hpp"
 #include "orientation/field.hpp"
+#include "orientation/samples.hpp"
 
 namespace edgefold::orientation {
+
+using namespace image;
 
 // The last step of each: the field's rows from `first` to `end`.
 void write_rows(const Tile& tile, const Statistics& statistics, int step, const Describer& describe,

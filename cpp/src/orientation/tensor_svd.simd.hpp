@@ -1,31 +1,12 @@
 // From tensors to the orientation field: the closed-form SVD, and the kernels that end in it.
 #pragma once
 
+#include "image/tensor.simd.hpp"
 #include "orientation/kernels.hpp"
-#include "simd/lanes.hpp"
+#include "simd/slides.hpp"
 
 namespace edgefold {
 namespace {
-
-using Size = std::ptrdiff_t;
-
-// Added to divisors, so that 0 / 0 is 0.
-constexpr float kTiny = 1e-36f;
-
-struct Vector {
-  Floats x, y;
-  EDGEFOLD_INLINE Floats square() const { return x * x + y * y; }
-  EDGEFOLD_INLINE Vector times(Floats factor) const { return {x * factor, y * factor}; }
-  EDGEFOLD_INLINE Vector unit() const { return times(1.0f / sqrt(square() + kTiny)); }
-};
-
-EDGEFOLD_INLINE Vector load_vector(const float* from, Size stride) {
-  return {load(from), load(from + stride)};
-}
-EDGEFOLD_INLINE void store_vector(float* to, Size stride, Vector value) {
-  store(to, value.x);
-  store(to + stride, value.y);
-}
 
 // The Gram matrix's eigenvalues s1^2 and s2^2 are (energy +- |(cosine, sine)|) / 2.
 
@@ -104,25 +85,6 @@ void describe(const float* tensors, const float* doubled, const float* pixels, f
   describe_row(tensor_at, angle_at, pixels, unit, count, to);
 }
 
-template <int kFirst>
-struct LanesFrom {
-  static constexpr unsigned get(unsigned lane, unsigned) { return kFirst + lane; }
-};
-
-// Lanes kFirst onwards of two vectors laid end to end.
-template <int kFirst>
-EDGEFOLD_INLINE Floats slide(Floats low, Floats high) {
-#if defined(__AVX2__) && !defined(__AVX512F__)
-  const __m256i middle = _mm256_castps_si256(_mm256_permute2f128_ps(low, high, 0x21));
-  if (kFirst == 4) return _mm256_castsi256_ps(middle);
-  return _mm256_castsi256_ps(
-      kFirst < 4 ? _mm256_alignr_epi8(middle, _mm256_castps_si256(low), 4 * (kFirst % 4))
-                 : _mm256_alignr_epi8(_mm256_castps_si256(high), middle, 4 * (kFirst % 4)));
-#else
-  return shuffle(low, high, xsimd::make_batch_constant<unsigned, LanesFrom<kFirst>>());
-#endif
-}
-
 // Sums of nine neighbours along a row, as one and two sums of four. A running sum would be cheaper,
 // but its rounding would depend on where the row starts.
 class SumOfNine {
@@ -149,14 +111,12 @@ void describe_blocks(const float* const* rows, Size row_stride, const float* sup
   for (int k = 0; k < kUsualBlock; ++k) column[k] = rows[k];
   SumOfNine cosines, sines, energies;
   const auto sum_down = [&](Size i) EDGEFOLD_IN_PLACE {
-    Floats xx = 0, yy = 0, xy = 0;
+    Gram sums;
     for (const float* row : column) {
       const Vector gradient = load_vector(row + i, row_stride);
-      xx = fma(gradient.x, gradient.x, xx);
-      yy = fma(gradient.y, gradient.y, yy);
-      xy = fma(gradient.x, gradient.y, xy);
+      sums.add(gradient, gradient);
     }
-    return Tensor{{yy - xx, xy + xy}, xx + yy, 0};
+    return Tensor{sums.doubled(), sums.energy(), 0};
   };
   // The sums down run a vector ahead of those along, and those of the SVD, so that no long chain
   // waits for another. A row has a vector's room before it, and further channels after it.

@@ -7,10 +7,6 @@ namespace edgefold::tuning {
 // Gradient octaves. Octave 3 is at its best on a period of about 50 px.
 inline constexpr int kGradientOctaves = 4;
 
-// Scharr's filter stands in beside missing pixels. At this weight it adds as much noise as the
-// 7-tap filter does.
-inline constexpr float kFallbackTrust = 0.4f;
-
 // N gradients of pure noise have a squared coherence of about 2 / N. Below this over N, a
 // measurement keeps only kDoubtfulShare of its precision.
 inline constexpr float kChanceCoherence = 6;

@@ -3,6 +3,7 @@
 
 #include "edges/edge_kernels.hpp"
 #include "edges/tuning.hpp"
+#include "image/pooling_kernels.hpp"
 #include "simd/sideways.hpp"
 
 namespace edgefold {

@@ -1,18 +1,10 @@
-#include "orientation/windows.hpp"
+#include "orientation/samples.hpp"
 
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 
 namespace edgefold::orientation {
 namespace {
-
-Window centred(std::vector<float> weights, int step) {
-  const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
-  for (float& weight : weights) weight = static_cast<float>(weight / sum);
-  const int first = (step - static_cast<int>(weights.size())) / 2;
-  return {std::move(weights), first, step};
-}
 
 double autocorrelation(const std::vector<float>& taps, std::size_t lag) {
   double sum = 0, norm = 0;
@@ -22,37 +14,6 @@ double autocorrelation(const std::vector<float>& taps, std::size_t lag) {
 }
 
 }  // namespace
-
-Window block_window(int side, int step) {
-  std::vector<float> weights(side + (side + step) % 2, 1);
-  if ((side + step) % 2) weights.front() = weights.back() = 0.5f;
-  return centred(std::move(weights), step);
-}
-
-Window gaussian_window(double variance) {
-  const int radius = static_cast<int>(std::ceil(2.1 * std::sqrt(variance)));
-  std::vector<float> weights;
-  for (int i = -radius; i <= radius; ++i) {
-    weights.push_back(i == 0 ? 1 : static_cast<float>(std::exp(-i * i / (2 * variance))));
-  }
-  return centred(std::move(weights), 1);
-}
-
-Window binomial_window(int taps) {
-  std::vector<float> weights{1};
-  for (int k = 1; k < taps; ++k) weights.push_back(weights.back() * (taps - k) / k);
-  return centred(std::move(weights), 2);
-}
-
-std::vector<float> compose(const Window& inner, const std::vector<float>& outer) {
-  std::vector<float> weights((outer.size() - 1) * inner.step + inner.taps());
-  for (std::size_t j = 0; j < outer.size(); ++j) {
-    for (int k = 0; k < inner.taps(); ++k) {
-      weights[j * inner.step + k] += outer[j] * inner.weights[k];
-    }
-  }
-  return weights;
-}
 
 // Matches the variance of the tensor: 1 / N is the sum of w_i w_j r_ij^2 over pairs of pixels, with
 // r the correlation of their gradients. r(x, y) = (d(x) s(y) + s(x) d(y)) / 2, from the

@@ -1,10 +1,10 @@
-#include "orientation/rows.hpp"
+#include "image/rows.hpp"
 
 #include <utility>
 
 #include "base/threads.hpp"
 
-namespace edgefold::orientation {
+namespace edgefold::image {
 namespace {
 
 constexpr std::size_t kMostKeptBytes = 64 << 20;
@@ -79,4 +79,4 @@ void for_bands(const Grid& grid, int threads, const std::function<void(Index, In
   });
 }
 
-}  // namespace edgefold::orientation
+}  // namespace edgefold::image

@@ -1,4 +1,6 @@
 // Planes that are read a row at a time, and are either stored or computed on demand.
+//
+// A stage's `depth` is how many consecutive rows the next stage holds.
 #pragma once
 
 #include <functional>
@@ -9,7 +11,7 @@
 #include "image/tile.hpp"
 #include "simd/dispatch.hpp"
 
-namespace edgefold::orientation {
+namespace edgefold::image {
 
 // A rectangle of samples, in the coordinates of the whole image at the same spacing.
 struct Grid {
@@ -25,6 +27,10 @@ struct Grid {
   // over. The count of cache lines is odd, so that channels do not compete for cache sets.
   Index stride() const { return ((divide_up(width, kMaxLanes) + 3) | 1) * kMaxLanes; }
 };
+
+inline Grid grid_of(const Tile& tile) {
+  return {tile.top, tile.left, tile.pixels.height, tile.pixels.width};
+}
 
 // The shape of a plane. Everything outside its grid has the value `outside`.
 struct Layout {
@@ -95,4 +101,4 @@ class Workspace {
 // the input alone, so the bands leave no trace in the result.
 void for_bands(const Grid& grid, int threads, const std::function<void(Index, Index)>& work);
 
-}  // namespace edgefold::orientation
+}  // namespace edgefold::image

@@ -1,0 +1,109 @@
+#include "image/pooling_kernels.hpp"
+#include "image/taps.simd.hpp"
+#include "simd/slides.hpp"
+
+namespace edgefold {
+namespace {
+
+using Size = std::ptrdiff_t;
+
+// A longer sum would wait for its own chain of additions, so several go side by side.
+constexpr int kMostShortTaps = 9, kChains = 8;
+
+// Returns how many elements it did.
+Size sum_down_long(const float* const* rows, Size offset, const float* weights, int taps,
+                   Size count, float* to) {
+  Size i = 0;
+  for (; i + kChains * kLanes <= count; i += kChains * kLanes) {
+    Floats sums[kChains];
+    EDGEFOLD_UNROLL(8)
+    for (int v = 0; v < kChains; ++v)
+      sums[v] = weights[0] * load(rows[0] + offset + i + v * kLanes);
+    for (int k = 1; k < taps; ++k) {
+      const float* const from = rows[k] + offset + i;
+      EDGEFOLD_UNROLL(8)
+      for (int v = 0; v < kChains; ++v)
+        sums[v] = fma(Floats(weights[k]), load(from + v * kLanes), sums[v]);
+    }
+    EDGEFOLD_UNROLL(8)
+    for (int v = 0; v < kChains; ++v) store(to + i + v * kLanes, sums[v]);
+  }
+  return i;
+}
+
+void sum_down(const float* const* rows, Size offset, const float* weights, int taps, Size count,
+              float* to) {
+  constexpr Size kAhead = 512;  // the newest row comes from memory, and the next channel follows it
+  const Size done =
+      taps > kMostShortTaps ? sum_down_long(rows, offset, weights, taps, count, to) : 0;
+  with_taps(weights, taps, [=](auto weight) {
+    const Column column(weight, rows);
+    for (Size i = done; i < count; i += kLanes) {
+      prefetch(column.rows[weight.size() - 1] + offset + i + kAhead);
+      store(to + i, weighted_sum(weight, [&](int k) { return load(column.rows[k] + offset + i); }));
+    }
+  });
+}
+
+template <class Weights>
+EDGEFOLD_INLINE Floats sum_from(const Weights& weights, const float* from) {
+  return with_slid_loads(from, weights.size(),
+                         [&](auto at) EDGEFOLD_IN_PLACE { return weighted_sum(weights, at); });
+}
+
+// Windows that overlap by half, as a pyramid's do. The compiler vectorises this.
+template <int kStep>
+void sum_overlapping(const float* EDGEFOLD_RESTRICT from, const float* EDGEFOLD_RESTRICT weights,
+                     Size count, float* EDGEFOLD_RESTRICT to) {
+  for (Size i = 0; i < count; ++i, from += kStep) {
+    float sum = 0;
+    EDGEFOLD_UNROLL(32)
+    for (int tap = 0; tap < 2 * kStep; ++tap) sum += weights[tap] * from[tap];
+    to[i] = sum;
+  }
+}
+
+void sum_along(const float* from, const float* weights, int taps, int step, Size count, float* to) {
+  if (step == 1) {
+    return with_taps(weights, taps, [=](const auto weight) {
+      for (Size i = 0; i < count; i += kLanes) store(to + i, sum_from(weight, from + i));
+    });
+  }
+  if (step == 2) {
+    return with_taps(weights, taps, [=](const auto weight) {
+      for (Size i = 0; i < count; i += kLanes) {
+        const float* at = from + 2 * i;
+        store(to + i, even_lanes(sum_from(weight, at), sum_from(weight, at + kLanes)));
+      }
+    });
+  }
+  if (step == 4 && taps == 8) return sum_overlapping<4>(from, weights, count, to);
+  if (step == 8 && taps == 16) return sum_overlapping<8>(from, weights, count, to);
+  if (step == 16 && taps == 32) return sum_overlapping<16>(from, weights, count, to);
+  for (Size i = 0; i < count; ++i, from += step) {
+    float sum = 0;
+    for (int k = 0; k < taps; ++k) sum += weights[k] * from[k];
+    to[i] = sum;
+  }
+}
+
+void enlarge(const float* near, const float* far, Size count, float* to) {
+  const auto between = [&](Size i) { return fma(Floats(3), load(near + i), load(far + i)); };
+  for (Size i = 0; i < count; i += kLanes) {
+    const Floats own = 3.0f / 16 * between(i);
+    const Floats left = fma(Floats(1.0f / 16), between(i - 1), own);
+    const Floats right = fma(Floats(1.0f / 16), between(i + 1), own);
+    store(to + 2 * i, zip_lo(left, right));
+    store(to + 2 * i + kLanes, zip_hi(left, right));
+  }
+}
+
+}  // namespace
+
+template <>
+const PoolingKernels& kernel_table<PoolingKernels, kIsa>() {
+  static constexpr PoolingKernels table{sum_down, sum_along, enlarge};
+  return table;
+}
+
+}  // namespace edgefold

@@ -1,0 +1,29 @@
+// Kernels that pool, reduce and enlarge. Each works on one row, in whole vectors, and treats every
+// element alike, so that a result never depends on where a tile starts.
+#pragma once
+
+#include <cstddef>
+
+#include "base/compiler.hpp"
+
+namespace edgefold {
+
+// Reducing is a box of `scale` pixels, the new aperture, after a second such box against aliasing.
+EDGEFOLD_INLINE constexpr float tent(int tap, int scale) {
+  return ((tap < scale ? tap : 2 * scale - 1 - tap) + 0.5f) / (scale * scale);
+}
+
+struct PoolingKernels {
+  using Size = std::ptrdiff_t;
+
+  // to[i] is the weighted sum over k of rows[k][offset + i], or of from[step * i + k].
+  void (*sum_down)(const float* const* rows, Size offset, const float* weights, int taps,
+                   Size count, float* to);
+  void (*sum_along)(const float* from, const float* weights, int taps, int step, Size count,
+                    float* to);
+
+  // Bilinear doubling of `count` elements, a quarter of the way from one row to the other.
+  void (*enlarge)(const float* near, const float* far, Size count, float* to);
+};
+
+}  // namespace edgefold

@@ -1,0 +1,123 @@
+#include "image/tensor.simd.hpp"
+
+#include "image/taps.simd.hpp"
+
+namespace edgefold {
+namespace {
+
+// Gradients. Differences come first, so that a flat image gives exactly 0.
+
+EDGEFOLD_INLINE Vector scharr_at(const float* above, const float* row, const float* below) {
+  constexpr float kSide = kScharr.smooth[0] * kScharr.derive[1];
+  constexpr float kCorner = kScharr.smooth[1] * kScharr.derive[1];
+  const Floats falling = load(below + 1) - load(above - 1);
+  const Floats rising = load(above + 1) - load(below - 1);
+  // The centre has no weight, but a missing one must leave the gradient missing.
+  return {kCorner * (falling + rising) + kSide * (load(row + 1) - load(row - 1)),
+          kCorner * (falling - rising) + kSide * (load(below) - load(above)) + 0.0f * load(row)};
+}
+
+EDGEFOLD_INLINE Mask is_present(Vector gradient) { return !isnan(gradient.x + gradient.y); }
+
+EDGEFOLD_INLINE void store_gradient(float* to, Size stride, Vector gradient, Floats trust) {
+  const Mask present = is_present(gradient);
+  store(to, select(present, gradient.x, Floats(0)));
+  store(to + stride, select(present, gradient.y, Floats(0)));
+  store(to + GradientRow::trust * stride, select(present, trust, Floats(0)));
+}
+
+void scharr(const float* const* rows, Size count, Size stride, float* gradients) {
+  const float *above = rows[0], *row = rows[1], *below = rows[2];
+  for (Size i = 0; i < count; i += kLanes) {
+    store_gradient(gradients + i, stride, scharr_at(above + i, row + i, below + i), 1.0f);
+  }
+}
+
+template <const GradientTaps& kTaps, class At>
+EDGEFOLD_INLINE Floats smoothed(At at) {
+  const auto pair = [&](int k) { return kTaps.smooth[k] * (at(k) + at(-k)); };
+  const Floats inner = kTaps.smooth[0] * at(0) + pair(1) + pair(2);
+  if constexpr (kTaps.radius == 3) return inner + pair(3);
+  return inner;
+}
+template <const GradientTaps& kTaps, class At>
+EDGEFOLD_INLINE Floats derived(At at) {
+  const auto pair = [&](int k) { return kTaps.derive[k] * (at(k) - at(-k)); };
+  const Floats inner = pair(1) + pair(2);
+  if constexpr (kTaps.radius == 3) return inner + pair(3);
+  return inner;
+}
+
+template <const GradientTaps& kTaps, bool kFallsBack>
+void wide_filter(const float* const* rows, Size count, Size stride, float* scratch,
+                 float* gradients) {
+  constexpr int kRadius = kTaps.radius;
+  const float* near[2 * kRadius + 1];
+  for (int k = 0; k <= 2 * kRadius; ++k) near[k] = rows[k];
+  for (Size i = -kLanes; i < count + kRadius; i += kLanes) {
+    const auto down = [&](int k) { return load(near[kRadius + k] + i); };
+    store_vector(scratch + i, stride, {smoothed<kTaps>(down), derived<kTaps>(down)});
+  }
+  for (Size i = 0; i < count; i += kLanes) {
+    Vector gradient{derived<kTaps>([&](int k) { return load(scratch + i + k); }),
+                    smoothed<kTaps>([&](int k) { return load(scratch + stride + i + k); })};
+    // Neither derivative reads the centre.
+    const Mask whole = !isnan(gradient.x + gradient.y + load(near[kRadius] + i));
+    if (!all(whole)) {
+      const Vector small =
+          kFallsBack ? scharr_at(near[kRadius - 1] + i, near[kRadius] + i, near[kRadius + 1] + i)
+                           .times(kFallbackTrust)
+                     : Vector{NAN, NAN};
+      gradient = {select(whole, gradient.x, small.x), select(whole, gradient.y, small.y)};
+    }
+    store_gradient(gradients + i, stride, gradient, choose(whole, 1, kFallbackTrust));
+  }
+}
+
+void gradients(GradientFilter filter, const float* const* rows, Size count, Size stride,
+               float* scratch, float* to) {
+  if (filter == GradientFilter::scharr) return scharr(rows, count, stride, to);
+  (filter == GradientFilter::sobel ? wide_filter<kSobel, false>
+                                   : wide_filter<kFarid, true>)(rows, count, stride, scratch, to);
+}
+
+// Their tensor.
+
+void gram(const float* const* rows, Size row_stride, const float* weights, int taps, Size count,
+          Size stride, float* tensors) {
+  with_taps(weights, taps, [=](auto weight) {
+    const Column column(weight, rows);
+    for (Size i = 0; i < count; i += kLanes) {
+      Gram sums;
+      for (int k = 0; k < weight.size(); ++k) {
+        const Vector gradient = load_vector(column.rows[k] + i, row_stride);
+        sums.add(gradient.times(weight[k]), gradient);
+      }
+      store_vector(tensors + i, stride, sums.doubled());
+      store(tensors + i + TensorRow::energy * stride, sums.energy());
+    }
+  });
+}
+
+void pool_trust(const float* const* rows, Size row_stride, const float* weights, int taps,
+                Size count, float* to) {
+  with_taps(weights, taps, [=](auto weight) {
+    const Column column(weight, rows);
+    for (Size i = 0; i < count; i += kLanes) {
+      store(to + i, weighted_sum(weight, [&](int k) {
+              const Floats trust = load(column.rows[k] + i + GradientRow::trust * row_stride);
+              return trust * trust;
+            }));
+    }
+  });
+}
+
+}  // namespace
+
+template <>
+const TensorKernels& kernel_table<TensorKernels, kIsa>() {
+  static constexpr TensorKernels table{gradients, gram, pool_trust};
+  return table;
+}
+
+}  // namespace edgefold

@@ -1,0 +1,53 @@
+// Vectors that begin part of the way through another.
+#pragma once
+
+#include "simd/lanes.hpp"
+
+namespace edgefold {
+namespace {
+
+template <int kFirst>
+struct LanesFrom {
+  static constexpr unsigned get(unsigned lane, unsigned) { return kFirst + lane; }
+};
+
+// Lanes kFirst onwards of two vectors laid end to end.
+template <int kFirst>
+EDGEFOLD_INLINE Floats slide(Floats low, Floats high) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  const __m256i middle = _mm256_castps_si256(_mm256_permute2f128_ps(low, high, 0x21));
+  if (kFirst == 4) return _mm256_castsi256_ps(middle);
+  return _mm256_castsi256_ps(
+      kFirst < 4 ? _mm256_alignr_epi8(middle, _mm256_castps_si256(low), 4 * (kFirst % 4))
+                 : _mm256_alignr_epi8(_mm256_castps_si256(high), middle, 4 * (kFirst % 4)));
+#else
+  return shuffle(low, high, xsimd::make_batch_constant<unsigned, LanesFrom<kFirst>>());
+#endif
+}
+
+// Calls use(at), where at(k) is load(from + k) for k below `count`. It may read two whole vectors.
+template <class Use>
+EDGEFOLD_INLINE Floats with_slid_loads(const float* from, [[maybe_unused]] int count, Use use) {
+#ifdef __AVX512F__
+  // Every unaligned load spans two cache lines, and costs more than a permutation.
+  if (count <= kLanes) {
+    const Floats low = load(from), high = load(from + kLanes);
+    return use([&](int k) {
+      return k == 0 ? low : Floats(_mm512_permutex2var_ps(low, to_ints(lane_numbers()) + k, high));
+    });
+  }
+#endif
+  return use([&](int k) { return load(from + k); });
+}
+
+struct EvenLanes {
+  static constexpr unsigned get(unsigned lane, unsigned) { return 2 * lane; }
+};
+
+// Of two vectors laid end to end.
+EDGEFOLD_INLINE Floats even_lanes(Floats low, Floats high) {
+  return shuffle(low, high, xsimd::make_batch_constant<unsigned, EvenLanes>());
+}
+
+}  // namespace
+}  // namespace edgefold
