@@ -162,5 +162,5 @@ def _run(
     work: Callable[[Image, Span, Span], T], pixels: Any, mask: Any, place: tuple[Span, Span]
 ) -> T:
     row, column = place
-    image = Source.of(pixels, mask).read()
+    image = Source.of(pixels, mask, whole=False).read()
     return work(replace(image, top=row.read.start, left=column.read.start), row, column)

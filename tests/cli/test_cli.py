@@ -258,3 +258,64 @@ def test_info_reports_the_environments_choices():
     facts = dict(line.split(": ") for line in output.splitlines())
     assert facts["version"] == ef.runtime()["version"]
     assert (facts["instruction set"], facts["threads"]) == ("baseline", "1")
+
+
+def test_a_denoised_folder_feeds_the_other_commands(edgefold):
+    save("in/a.png")
+    edgefold("denoise", "in", "-o", "clean")
+    for _ in range(2):  # the second run meets the first one's overlay
+        status, rows, errors = edgefold("edges", "clean", "-o", "clean", "--zoom", "1")
+        assert (status, [row["file"] for row in rows], errors) == (
+            0,
+            ["clean/a.png.denoise.png"],
+            [],
+        )
+    assert_allclose(radii("clean/a.png.denoise.png.edges.csv"), 20, atol=0.1)
+
+
+def test_a_denoised_copy_does_not_count_beside_its_original(edgefold):
+    save("in/a.png")
+    for _ in range(2):
+        assert [row["file"] for row in edgefold("denoise", "in", "-o", "in/clean")[1]] == [
+            "in/a.png"
+        ]
+    assert len(edgefold("edges", "in", "in/clean/a.png.denoise.png")[1]) == 2
+
+
+def test_a_rerun_removes_its_stale_outputs_and_no_other_file(edgefold):
+    save("a.png")
+    edgefold("edges", "a.png", "-o", "out", "--svg", "--geojson", "--zoom", "1")
+    Path("out/a.png.edges.svg").write_text("edited")
+    Path("out/a.png.edges.txt").write_text("notes")
+    edgefold("edges", "a.png", "-o", "out", "--npz", "--no-overlay")
+    assert files_in("out") == [f"a.png.edges.{kind}" for kind in ("json", "npz", "svg", "txt")]
+
+
+@pytest.mark.parametrize("command", ["edges", "measure"])
+def test_the_canvas_has_a_limit(edgefold, command, monkeypatch):
+    monkeypatch.setattr("edgefold.cli._options.limited_zoom.__defaults__", (64 * 80 * 10,))
+    save("a.png")
+    status, _, errors = edgefold(command, "a.png", "-o", "out", "--zoom", "16")
+    assert (status, ef.imread(f"out/a.png.{command}.png").shape) == (0, (192, 240, 3))
+    assert "a.png: drawn at --zoom 3" in errors[0]
+
+
+@pytest.mark.parametrize(("origin", "shift"), [("centre", 0), ("corner", 0.5)])
+def test_geojson_has_either_origin_and_says_which(edgefold, origin, shift):
+    save("a.png")
+    edgefold("edges", "a.png", "-o", "out", "--no-overlay", "--geojson", "--geojson-origin", origin)
+    collection = json.loads(Path("out/a.png.edges.geojson").read_text())
+    ring = np.array(collection["features"][0]["geometry"]["coordinates"])
+    assert collection["pixel_origin"] == origin
+    assert_allclose(np.hypot(*(ring - shift - CENTRE).T), 20, atol=0.05)
+
+
+def test_a_picture_in_the_fourth_channel_is_not_passed_over(edgefold):
+    image = np.dstack([np.zeros((64, 80, 3), np.uint8), disc()])
+    with pytest.raises(ValueError, match="fourth channel"):
+        ef.detect(image)
+    np.save("a.npy", image)
+    status, _, errors = edgefold("orientation", "a.npy")
+    assert (status, "fourth channel" in errors[0]) == (1, True)
+    image[..., 3] = 255
+    assert len(ef.detect(image)) == 0

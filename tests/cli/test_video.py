@@ -94,10 +94,10 @@ def test_a_phone_video_is_turned_upright():
 
 
 def test_npz_holds_the_same_points():
-    assert (
-        edges(film("clip.mkv"), "--no-overlay") == edges("clip.mkv", "--npz", "--no-overlay") == 0
-    )
+    assert edges(film("clip.mkv"), "--no-overlay") == 0
     table = pd.read_csv("out/clip.mkv.edges.csv")
+    assert edges("clip.mkv", "--npz", "--no-overlay") == 0
+    assert "clip.mkv.edges.csv" not in written()
     with np.load("out/clip.mkv.edges.npz") as arrays:
         assert arrays["frame"].tolist() == table.frame.tolist()
         assert arrays["x"] == pytest.approx(table.x, abs=1e-4)

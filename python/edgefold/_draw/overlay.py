@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from edgefold import _core
 
 MAX_ZOOM = 16
+MAX_CANVAS = 64_000_000  # pixels that enlarging may make: 8,000 square, and 200 MB
 _WANTED_SIDE = 2400  # px; a picture this long fills a screen, and 1080p is doubled
 _BACKDROP_WHITE = 125  # leaves the strokes brighter than anything under them
 _RANGE_SAMPLES = 250_000
@@ -18,6 +19,11 @@ _RANGE_PERCENTILES = (0.1, 99.9)  # a few hot pixels do not darken the rest
 def default_zoom(shape: tuple[int, ...]) -> int:
     """Return the enlargement at which fractions of a pixel show, for an image of this shape."""
     return min(MAX_ZOOM, math.ceil(_WANTED_SIDE / max(shape[:2])))
+
+
+def largest_zoom(shape: tuple[int, ...], most_pixels: int) -> int:
+    """Return the enlargement that keeps an image within `most_pixels`, or 1 if none does."""
+    return max(1, math.isqrt(most_pixels // (shape[0] * shape[1])))
 
 
 def backdrop(image: NDArray[Any], zoom: int) -> NDArray[np.uint8]:

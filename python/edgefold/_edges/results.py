@@ -191,13 +191,17 @@ class Contours(ReadOnly, Sequence[Contour]):
         """An SVG of the image's size, with a path for each contour; saved if `path` is given."""
         return vector_formats.deliver(vector_formats.svg(self._paths(), self.edges.shape), path)
 
-    def to_geojson(self, path: str | os.PathLike[str] | None = None) -> str:
+    def to_geojson(
+        self, path: str | os.PathLike[str] | None = None, *, origin: str = "centre"
+    ) -> str:
         """A GeoJSON collection in pixel coordinates; saved if `path` is given.
 
         Each contour is a LineString, which repeats its first point if closed, or a lone Point.
+        (0, 0) is the top-left pixel's "centre", or its outer "corner", as QuPath expects.
         """
-        return vector_formats.deliver(vector_formats.geojson(self._paths()), path)
+        paths = self._paths(vector_formats.origin_shift(origin))
+        return vector_formats.deliver(vector_formats.geojson(paths, origin), path)
 
-    def _paths(self) -> Iterator[tuple[str, bool]]:
-        x, y = self.edges.x[self.indices], self.edges.y[self.indices]
+    def _paths(self, shift: float = 0) -> Iterator[tuple[str, bool]]:
+        x, y = self.edges.x[self.indices] + shift, self.edges.y[self.indices] + shift
         return vector_formats.paths(x, y, self.offsets, self.closed)

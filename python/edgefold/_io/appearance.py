@@ -61,6 +61,20 @@ def as_shown(stored: Stored) -> NDArray[Any]:
     return np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
+def check_fourth_channel(pixels: NDArray[Any]) -> None:
+    """Refuse an array whose picture is all in the channel that is ignored."""
+    if pixels.shape[2:] != (4,):
+        return
+    for part in (pixels[::16, ::16], pixels):  # the sample spares nearly every image the rest
+        if (part[..., :3] != pixels[0, 0, :3]).any():
+            return
+    if np.fmin.reduce(pixels[..., 3], axis=None) < np.fmax.reduce(pixels[..., 3], axis=None):
+        raise ValueError(
+            "only the image's fourth channel varies, and that one is ignored; "
+            "pass image[..., 3] to measure it"
+        )
+
+
 def _as_light(stored: Stored) -> NDArray[Any]:
     if stored.model == "light":
         return stored.colour

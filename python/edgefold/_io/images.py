@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edgefold import _core
+from edgefold._io.appearance import check_fourth_channel
 from edgefold._io.files import read_picture
 
 ImageLike: TypeAlias = ArrayLike | str | os.PathLike[str]
@@ -44,13 +45,15 @@ class Source:
     transfer: str
 
     @classmethod
-    def of(cls, image: ImageLike, mask: ArrayLike | None = None) -> "Source":
-        """Check an array, or read a path."""
+    def of(cls, image: ImageLike, mask: ArrayLike | None = None, *, whole: bool = True) -> "Source":
+        """Check an array, or read a path. A part of an image is not `whole`, and may be blank."""
         transfer = "linear"
         if isinstance(image, str | os.PathLike):
             picture = read_picture(image)
             image, transfer = picture.pixels, picture.transfer
         pixels = check_pixels(_as_array(image))
+        if whole:
+            check_fourth_channel(pixels)
         present = None if mask is None else check_mask(_as_array(mask), pixels.shape[:2])
         holes = getattr(image, "mask", None) if isinstance(image, np.ndarray) else None
         return cls(pixels, present, holes if holes is not None and holes.ndim else None, transfer)

@@ -12,6 +12,15 @@ from edgefold._io.writing import replacing
 
 _DECIMALS = 4
 
+# Where (0, 0) lies in the top-left pixel -> what that adds to our coordinates.
+ORIGINS = {"centre": 0.0, "corner": 0.5}
+
+
+def origin_shift(origin: str) -> float:
+    if origin not in ORIGINS:
+        raise ValueError(f"origin must be 'centre' or 'corner', got {origin!r}")
+    return ORIGINS[origin]
+
 
 def paths(
     x: NDArray[np.float64],
@@ -41,7 +50,7 @@ def svg(contours: Iterable[tuple[str, bool]], shape: tuple[int, int]) -> str:
     return "\n".join([head, *elements, "</svg>\n"])
 
 
-def geojson(contours: Iterable[tuple[str, bool]]) -> str:
+def geojson(contours: Iterable[tuple[str, bool]], origin: str) -> str:
     features = []
     for lines, closed in contours:
         first, more, _ = lines.partition("\n")
@@ -51,7 +60,9 @@ def geojson(contours: Iterable[tuple[str, bool]]) -> str:
             f'{{"type":"Feature","properties":{{"closed":{str(closed).lower()}}},'
             f'"geometry":{{"type":"{kind}","coordinates":{coordinates}}}}}'
         )
-    return '{"type":"FeatureCollection","features":[\n' + ",\n".join(features) + "\n]}\n"
+    # RFC 7946, section 6.1, allows members of our own.
+    head = f'{{"type":"FeatureCollection","pixel_origin":"{origin}","features":[\n'
+    return head + ",\n".join(features) + "\n]}\n"
 
 
 def deliver(text: str, path: str | os.PathLike[str] | None) -> str:

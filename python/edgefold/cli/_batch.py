@@ -35,6 +35,7 @@ class Result:
     options: Mapping[str, object]  # for the record; JSON values
     files: Mapping[str, Callable[[], bytes]]  # by extension; called only with -o
     details: Mapping[str, object] = field(default_factory=dict)  # more for the record
+    notes: Sequence[str] = ()  # for standard error
 
 
 Process = Callable[[Picture], Result]
@@ -92,6 +93,7 @@ class _Finished:
     summary: Sequence[str]
     files: Mapping[str, bytes] | None = None  # None if an earlier run wrote them
     details: Mapping[str, object] = field(default_factory=dict)
+    notes: Sequence[str] = ()
 
 
 class _Batch:
@@ -171,7 +173,8 @@ class _Batch:
             files = {extension: make() for extension, make in wanted.items()}
         lines = [self._summary.format(row, plane) for row in result.rows]
         about = {"plane": plane.name, "pixel_size_um": plane.pixel_size, "options": result.options}
-        return _Finished(lines, files, {**call, **about, **result.details, "summary": lines})
+        details = {**call, **about, **result.details, "summary": lines}
+        return _Finished(lines, files, details, result.notes)
 
     def _deliver(self, job: Job, outcome: _Finished | Exception) -> None:
         """Print a plane's rows once its files are written."""
@@ -188,6 +191,10 @@ class _Batch:
             self._fail(job, error)
         else:
             self._summary.add_lines(path, job.page, outcome.summary)
+            for note in outcome.notes:
+                if note not in job.input.notes:  # once for a stack
+                    job.input.notes.add(note)
+                    report(f"{path}: {note}")
 
     def _fail(self, job: Job, error: Exception) -> None:
         """The first failure ends its file."""

@@ -22,13 +22,12 @@ from edgefold._io.video import Frame, VideoWriter, read_video
 from edgefold.cli._edge_tables import summary_row, table_columns
 from edgefold.cli._errors import report
 from edgefold.cli._inputs import Source
-from edgefold.cli._options import (
-    detect_with,
-)
+from edgefold.cli._options import detect_with, limited_zoom
 from edgefold.cli._outputs import OutputFolder
 from edgefold.cli._summary import Row
 
 _WIDEST_ZOOMED = 1280  # px; small frames are enlarged up to 720p
+_LARGEST_ZOOMED = 3840 * 2160  # pixels; the encoder holds tens of frames
 
 
 class _Measured(NamedTuple):
@@ -55,7 +54,7 @@ def process_video(
         report(f"{source.path}: skipped, already done")
         return
 
-    start, writers = time.perf_counter(), _writers(arguments)
+    start, writers = time.perf_counter(), _writers(arguments, source.path)
     with ExitStack() as staging:
         paths = {}
         if outputs:
@@ -87,10 +86,10 @@ def _measure(arguments: argparse.Namespace, numbered: tuple[int, Frame]) -> _Mea
 
 
 def _writers(
-    arguments: argparse.Namespace,
+    arguments: argparse.Namespace, source: Path
 ) -> dict[str, Callable[[Path], AbstractContextManager[Add]]]:
     points = {"npz": _points_npz} if arguments.npz else {"csv": _points_csv}
-    overlay = {} if arguments.no_overlay else {"mp4": partial(_overlay, arguments.zoom)}
+    overlay = {} if arguments.no_overlay else {"mp4": partial(_overlay, source, arguments.zoom)}
     return {"frames.csv": _frames_csv, **points, **overlay}
 
 
@@ -152,10 +151,13 @@ def _points_npz(path: Path) -> Iterator[Add]:
 
 
 @contextmanager
-def _overlay(wanted_zoom: int | None, path: Path) -> Iterator[Add]:
+def _overlay(source: Path, wanted_zoom: int | None, path: Path) -> Iterator[Add]:
     def add(measured: _Measured) -> None:
         frame, edges = measured.frame, measured.edges
         zoom = wanted_zoom or min(MAX_ZOOM, max(1, _WIDEST_ZOOMED // max(edges.shape)))
+        zoom, notes = limited_zoom(zoom, edges.shape, _LARGEST_ZOOMED)
+        if notes and measured.number == 0:
+            report(f"{source}: {notes[0]}")
         # Half of the green channel. A backdrop stretched to each frame's range would flicker.
         green = frame.pixels[..., 1] if frame.pixels.ndim == 3 else frame.pixels
         dimmed = (green >> (8 * green.itemsize - 7)).astype(np.uint8)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from edgefold.cli._errors import describe
-from edgefold.cli._outputs import is_output
+from edgefold.cli._outputs import records_of
 
 _VIDEO_EXTENSIONS = {*"3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts ogv ts webm wmv y4m".split()}  # noqa: SIM905
 
@@ -38,10 +38,11 @@ def find_inputs(paths: Sequence[Path]) -> Inputs:
     inputs = Inputs()
     files: dict[Path, Path] = {}
     folders = []
+    originals: dict[Path, Path] = {}  # of the denoised images in folders
     for path in paths:
         if os.path.isdir(path):
             folders.append(path)
-            found = list(_images_under(path, inputs))
+            found = list(_images_under(path, inputs, originals))
             if not found:
                 inputs.failures.append(f"{path}: no image files in this folder")
         else:
@@ -49,13 +50,17 @@ def find_inputs(paths: Sequence[Path]) -> Inputs:
             found = [path]
         for file in found:
             files.setdefault(Path(os.path.abspath(file)), file)
+    # A picture counts once, so a run that wrote into its own input folder can be repeated.
+    for copy in [copy for copy, original in originals.items() if original in files]:
+        if files[copy] not in paths:
+            del files[copy]
     root = os.path.commonpath([os.path.abspath(folder) for folder in folders])
     inputs.sources = [Source(path, absolute.relative_to(root)) for absolute, path in files.items()]
     return inputs
 
 
-def _images_under(top: Path, inputs: Inputs) -> Iterator[Path]:
-    """Walk a folder, past hidden entries and the pictures that an earlier run wrote."""
+def _images_under(top: Path, inputs: Inputs, originals: dict[Path, Path]) -> Iterator[Path]:
+    """Walk a folder, past hidden entries and the overlays and maps that an earlier run wrote."""
     from edgefold._io.formats import FORMATS
 
     suffixes = {suffix for kind in FORMATS for suffix in kind.suffixes}
@@ -65,9 +70,14 @@ def _images_under(top: Path, inputs: Inputs) -> Iterator[Path]:
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         for name in sorted(names):
             path = Path(folder, name)
-            if name.startswith(".") or is_output(path):
+            if name.startswith("."):
                 continue
-            if path.suffix.lower() in suffixes:
+            if records := records_of(path):
+                record = records[-1]  # with the longest name, so of the last command in a chain
+                if record.get("command") == "denoise" and name in record.get("outputs", ()):
+                    originals[Path(os.path.abspath(path))] = Path(str(record.get("source")))
+                    yield path
+            elif path.suffix.lower() in suffixes:
                 yield path
             else:
                 inputs.passed_over += 1

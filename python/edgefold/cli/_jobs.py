@@ -23,6 +23,7 @@ class OpenSource:
         self.source = source
         self.stamp: Stamp | None = stamp(source.path)  # first, in case it changes while it is read
         self.failed = False
+        self.notes: set[str] = set()  # that were printed
         self.file: ImageFile | Exception
         self._closing = ExitStack()
         self._turn = threading.Lock()  # the planes share one position in the file

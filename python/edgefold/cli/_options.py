@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgefold import Edges, detect
-from edgefold._draw.overlay import MAX_ZOOM
+from edgefold._draw.overlay import MAX_CANVAS, MAX_ZOOM, largest_zoom
 from edgefold._edges.detect import TRANSFERS
 from edgefold._io.files import MAX_PIXELS
 from edgefold._run.checks import MOST_THREADS
@@ -95,9 +95,19 @@ def add_detection_arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         choices=range(1, MAX_ZOOM + 1),
         metavar="Z",
-        help=f"enlarge the overlay, 1 to {MAX_ZOOM} times (default: to 2,400 pixels or more)",
+        help=f"enlarge the overlay, 1 to {MAX_ZOOM} times, within {MAX_CANVAS:,} pixels "
+        "(default: to 2,400 pixels or more)",
     )
     parser.add_argument("--no-overlay", action="store_true", help="write only the table")
+
+
+def limited_zoom(
+    wanted: int, shape: tuple[int, int], most_pixels: int = MAX_CANVAS
+) -> tuple[int, list[str]]:
+    """Return an overlay's enlargement, and a note for the user if it is less than `wanted`."""
+    zoom = min(wanted, largest_zoom(shape, most_pixels))
+    note = f"drawn at --zoom {zoom}, as an overlay is not enlarged past {most_pixels:,} pixels"
+    return zoom, [note] if zoom < wanted else []
 
 
 def check_options(arguments: argparse.Namespace) -> None:

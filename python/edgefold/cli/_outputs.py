@@ -70,6 +70,7 @@ class OutputFolder:
 
         A file is its bytes, or a path from `staging`.
         The record is removed first and put back last, so one that exists describes its files.
+        Those of an earlier run that this one does not write are removed with it.
         """
         stem = f"{self._folder / name}.{self._command}"
         record_path = Path(f"{stem}.json")
@@ -89,10 +90,22 @@ class OutputFolder:
 
         self._refuse_to_overwrite(contents, record_path, source)
         record_path.parent.mkdir(parents=True, exist_ok=True)
-        _write_together(contents, record_path)
+        outdated = [path for path in self._earlier_outputs(record_path) if path not in contents]
+        _write_together(contents, [record_path, *outdated])
         for path in contents:
             if identity := _identity(path):
                 self._taken[identity] = "another input's result"
+
+    def _earlier_outputs(self, record_path: Path) -> Iterator[Path]:
+        """Yield the files that a record lists, but for any that was edited or is now an input."""
+        record, stem = _read_record(record_path), record_path.name.removesuffix("json")
+        with suppress(KeyError, TypeError, ValueError):
+            for name, size in zip(record["outputs"], record["output_bytes"], strict=True):
+                path = record_path.with_name(name)
+                with suppress(OSError):
+                    is_intact = name.startswith(stem) and path.stat().st_size == size
+                    if is_intact and _identity(path) not in self._taken:
+                        yield path
 
     def _refuse_to_overwrite(self, paths: Iterable[Path], record_path: Path, source: Path) -> None:
         for path in paths:
@@ -105,17 +118,15 @@ class OutputFolder:
             )
 
 
-def is_output(path: Path) -> bool:
-    """Tell whether `path` is one of the files that a record beside it is named for."""
+def records_of(path: Path) -> list[dict[str, Any]]:
+    """Return the records beside `path` that it is named for. An ordinary image has none."""
     parts = path.name.split(".")
     # NAME and EXT may both hold dots, so any dot after the first part may end the command.
-    return any(
-        _read_record(path.with_name(".".join([*parts[:end], "json"])))
-        for end in range(2, len(parts))
-    )
+    names = (".".join([*parts[:end], "json"]) for end in range(2, len(parts)))
+    return [record for name in names if (record := _read_record(path.with_name(name)))]
 
 
-def _write_together(contents: Mapping[Path, bytes | Path], record_path: Path) -> None:
+def _write_together(contents: Mapping[Path, bytes | Path], outdated: Iterable[Path]) -> None:
     """Stage every file before renaming any, so that a full disk leaves the old set whole."""
     staged = {path: staging_path(path) for path in contents}
     try:
@@ -124,8 +135,8 @@ def _write_together(contents: Mapping[Path, bytes | Path], record_path: Path) ->
                 data.replace(temporary)
             else:
                 temporary.write_bytes(data)
-        path = record_path
-        path.unlink(missing_ok=True)
+        for path in outdated:
+            path.unlink(missing_ok=True)
         for path, temporary in staged.items():
             temporary.replace(path)
     except OSError as error:

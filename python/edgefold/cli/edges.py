@@ -13,13 +13,16 @@ from edgefold import Edges
 from edgefold._draw.overlay import default_zoom, edge_overlay, encode_png
 from edgefold._io.files import Picture
 from edgefold._io.tables import encode_csv
+from edgefold._io.vector_formats import ORIGINS
 from edgefold.cli._batch import Result, run_batch
 from edgefold.cli._edge_tables import SUMMARY, summary_row, table_columns
+from edgefold.cli._errors import UsageError
 from edgefold.cli._inputs import Source
 from edgefold.cli._options import (
     add_detection_arguments,
     check_options,
     detect_with,
+    limited_zoom,
 )
 from edgefold.cli._outputs import OutputFolder
 from edgefold.cli._summary import Row
@@ -31,11 +34,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--npz", action="store_true", help="write the points as .npz, not as CSV")
     parser.add_argument("--svg", action="store_true", help="write the contours as SVG too")
     parser.add_argument("--geojson", action="store_true", help="write the contours as GeoJSON too")
+    parser.add_argument(
+        "--geojson-origin",
+        choices=ORIGINS,
+        help="where (0, 0) lies in the first pixel; QuPath and GIS programs expect corner "
+        "(default: centre, as in every other output)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Detect edges in every input."""
     check_options(arguments)
+    if arguments.geojson_origin and not arguments.geojson:
+        raise UsageError("--geojson-origin needs --geojson")
     return run_batch(arguments, SUMMARY, partial(_process, arguments), partial(_video, arguments))
 
 
@@ -47,11 +58,13 @@ def _process(arguments: argparse.Namespace, picture: Picture) -> Result:
     if arguments.svg:
         files["svg"] = lambda: edges.contours().to_svg().encode()
     if arguments.geojson:
-        files["geojson"] = lambda: edges.contours().to_geojson().encode()
-    if not arguments.no_overlay:
-        zoom = arguments.zoom or default_zoom(edges.shape)
+        origin = arguments.geojson_origin or "centre"
+        files["geojson"] = lambda: edges.contours().to_geojson(origin=origin).encode()
+    notes: list[str] = []
+    if arguments.output and not arguments.no_overlay:
+        zoom, notes = limited_zoom(arguments.zoom or default_zoom(edges.shape), edges.shape)
         files["png"] = partial(_overlay, picture.pixels, edges, zoom)
-    return Result([summary_row(edges)], edges.options, files)
+    return Result([summary_row(edges)], edges.options, files, notes=notes)
 
 
 def _video(

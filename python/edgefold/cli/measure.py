@@ -21,6 +21,7 @@ from edgefold.cli._options import (
     add_detection_arguments,
     check_options,
     detect_with,
+    limited_zoom,
 )
 from edgefold.cli._summary import Row
 
@@ -101,10 +102,11 @@ def _process(arguments: argparse.Namespace, columns: Sequence[str], picture: Pic
         for number, shape in enumerate(shapes, 1)
     ]
     files = {"csv": partial(_table, columns, rows)}
-    if not arguments.no_overlay:
-        zoom = arguments.zoom or default_zoom(edges.shape)
+    notes: list[str] = []
+    if arguments.output and not arguments.no_overlay:
+        zoom, notes = limited_zoom(arguments.zoom or default_zoom(edges.shape), edges.shape)
         files["png"] = partial(_overlay, picture.pixels, shapes, rows, zoom)
-    return Result(rows, edges.options, files, {"pixel_size_mm": size})
+    return Result(rows, edges.options, files, {"pixel_size_mm": size}, notes)
 
 
 def _describe(shape: Shape) -> dict[str, Any]:

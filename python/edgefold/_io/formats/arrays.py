@@ -10,7 +10,7 @@ import numpy as np
 from netpbmfile import NetpbmFile
 from numpy.typing import NDArray
 
-from edgefold._io.appearance import Plane, Stored
+from edgefold._io.appearance import Plane, Stored, check_fourth_channel
 
 
 def is_npy(header: bytes) -> bool:
@@ -36,6 +36,7 @@ def open_npy(file: BinaryIO) -> Iterator[list[Plane]]:
 
 
 def _copy(array: NDArray[Any], index: tuple[int, ...]) -> Stored:
+    check_fourth_channel(array[index])
     colour = np.array(array[index][..., :3], array.dtype.newbyteorder("="))
     return Stored(colour, white=1)  # white matters only to ink and to transparency
 
