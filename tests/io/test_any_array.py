@@ -37,6 +37,8 @@ def images(draw):
     image = np.broadcast_to(board, shape).astype(dtype, order="C")
     dust = rng.random(shape) < draw(st.sampled_from([0, 0.002, 0.05, 1]))
     image[dust] = rng.choice(extremes(dtype), dust.sum())
+    if shape[2:] == (4,) and (image[..., :3] == image[0, 0, :3]).all():
+        image[..., 3] = 0  # a picture in the fourth channel alone is refused
     return image
 
 
