@@ -157,3 +157,24 @@ def test_a_missing_extra_says_what_to_install(monkeypatch, capsys):
         monkeypatch.delitem(sys.modules, name, raising=False)
     assert edges("clip.mkv") == 1
     assert "pip install 'edgefold[video]'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "c", "d"),
+    [(-1, 0, 0, 1), (1, 0, 0, -1), (0, 1, 1, 0), (0, -1, -1, 0), (0, -1, 1, 0)],
+)
+def test_a_mirrored_video_is_mirrored(a, b, c, d):
+    image = np.full((48, 64), 40, np.uint8)
+    image[10:20, 12:22] = 200
+    with av.open("clip.mp4", "w") as container:
+        stream = container.add_stream("h264", 10, width=64, height=48)
+        container.mux([*stream.encode(av.VideoFrame.from_ndarray(image, "gray")), *stream.encode()])
+    data = Path("clip.mp4").read_bytes()
+    at = data.index(b"tkhd") + 44
+    matrix = np.array([a, b, 0, c, d, 0, 0, 0, 1 << 14]) << 16
+    Path("clip.mp4").write_bytes(data[:at] + matrix.astype(">i4").tobytes() + data[at + 36 :])
+    assert edges("clip.mp4", "--no-overlay", "--min-contrast", "50") == 0
+    points = pd.read_csv("out/clip.mp4.edges.csv")[["x", "y"]]
+    middle = np.array([31.5, 23.5])
+    expected = ((16.5, 14.5) - middle) @ [[a, b], [c, d]] + (middle if a else middle[::-1])
+    assert ((points.min() + points.max()) / 2).tolist() == pytest.approx(expected, abs=0.5)

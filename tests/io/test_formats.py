@@ -1,10 +1,14 @@
-"""JPEG, WebP, PNM and .npy, and what microscopes store about their stacks."""
+"""Each format's own ways, and what microscopes store about their stacks."""
 
+from functools import partial
+
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from PIL.PngImagePlugin import putchunk
 
 import edgefold as ef
 
@@ -148,3 +152,92 @@ def test_each_image_of_an_ome_file_has_its_own_pixel_size(path):
 def test_only_a_microscopes_pixel_size_is_reported(path, tags, size):
     tifffile.imwrite(path, np.zeros((5, 6), np.uint8), **tags)
     assert ef.planes(path) == [ef.PlaneInfo(0, "", size)]
+
+
+@pytest.mark.parametrize(
+    "segment", [b"\xfe\0\6Lavc", b"\xe0\0\6AVI1", b"\xe2\0\2", b"\xff\xed\0\2"]
+)
+def test_a_jpeg_may_start_with_any_segment(path, rng, segment):
+    Image.fromarray(rng.integers(256, size=(9, 17), dtype=np.uint8)).save(path, "JPEG")
+    expected, after_jfif = ef.imread(path), path.read_bytes()[20:]
+    path.write_bytes(b"\xff\xd8\xff" + segment + after_jfif)
+    assert_array_equal(ef.imread(path), expected)
+
+
+@pytest.mark.parametrize(("mode", "options"), JPEGS)
+def test_a_jpeg_whose_scan_ends_early_is_refused(path, rng, mode, options):
+    pixels = rng.integers(256, size=(64, 96, 3), dtype=np.uint8)
+    Image.fromarray(pixels).convert(mode).save(path, "JPEG", **options)
+    whole = path.read_bytes()
+    for share in (0.5, 0.7, 0.9):
+        path.write_bytes(whole[: int(share * len(whole))] + b"\xff\xd9")
+        with pytest.raises(ValueError, match="a scan ends before"):
+            ef.imread(path)
+
+
+def test_a_whole_jpeg_may_end_in_mid_grey(path):
+    Image.new("RGB", (40, 24), (128, 128, 128)).save(path, "JPEG")
+    assert (ef.imread(path) == 128).all()
+
+
+ENCODERS = {
+    "JPEG": partial(imagecodecs.jpeg8_encode, level=100, subsampling="444"),
+    "AVIF": partial(imagecodecs.avif_encode, level=100, speed=10),
+    "JP2": partial(imagecodecs.jpeg2k_encode, codecformat="jp2"),
+    "J2K": partial(imagecodecs.jpeg2k_encode, codecformat="j2k"),
+    "JXL": partial(imagecodecs.jpegxl_encode, lossless=True, effort=1),
+    "boxed JXL": partial(imagecodecs.jpegxl_encode, lossless=True, effort=1, usecontainer=True),
+}
+
+
+@pytest.mark.parametrize("shape", [(24, 32), (33, 600), (21, 17, 3)])
+@pytest.mark.parametrize("bits", [8, 12])
+@pytest.mark.parametrize("kind", ENCODERS)
+def test_newer_formats_keep_their_depth_and_obey_the_limit(path, rng, kind, bits, shape):
+    pixels = rng.integers(2**bits, size=shape, dtype=np.uint8 if bits == 8 else np.uint16)
+    data = ENCODERS[kind](pixels, bitspersample=bits)
+    path.write_bytes(data)
+    read = ef.imread(path)
+    assert read.dtype == pixels.dtype
+    assert_allclose(read, pixels, atol=5 if kind == "JPEG" else 0)
+    with pytest.raises(ValueError, match=f"{shape[1]} x {shape[0]} is over the limit"):
+        ef.imread(path, max_pixels=shape[0] * shape[1] - 1)
+    path.write_bytes(data[: len(data) * 3 // 4])
+    with pytest.raises(ValueError, match="cannot read this"):
+        ef.imread(path)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in ENCODERS if kind != "JPEG"])
+def test_transparency_lies_on_the_white_of_the_files_depth(path, kind):
+    pixels = np.full((16, 16, 4), 1023, np.uint16)
+    pixels[..., :3], pixels[:8, :, 3] = 100, 0
+    path.write_bytes(ENCODERS[kind](pixels, bitspersample=10))
+    assert ef.imread(path)[[0, -1], 0, 0].tolist() == [1023, 100]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"), [("GIF", {}), ("AVIF", {"quality": 100, "speed": 10})]
+)
+def test_an_animation_is_a_stack(path, rng, kind, options):
+    stack = rng.integers(256, size=(3, 16, 24), dtype=np.uint8)
+    first, *rest = map(Image.fromarray, stack)
+    first.save(path, kind, save_all=True, append_images=rest, **options)
+    assert_array_equal(list(ef.frames(path)), stack)
+    assert_array_equal(ef.imread(path, page=1), stack[1])
+
+
+def test_an_animated_jpeg_xl_is_refused(path):
+    path.write_bytes(ENCODERS["JXL"](np.zeros((2, 8, 8, 3), np.uint8)))
+    with pytest.raises(ValueError, match="an animation"):
+        ef.imread(path)
+
+
+def test_exif_after_a_pngs_pixels_counts(path, rng):
+    pixels, exif = rng.integers(256, size=(5, 7), dtype=np.uint8), Image.Exif()
+    exif[274] = 6
+    data = imagecodecs.png_encode(pixels)
+    with path.open("wb") as file:
+        file.write(data[:-12])
+        putchunk(file, b"eXIf", exif.tobytes()[6:])
+        file.write(data[-12:])
+    assert_array_equal(ef.imread(path), np.rot90(pixels, -1))

@@ -31,11 +31,13 @@ def backdrop(image: NDArray[Any], zoom: int) -> NDArray[np.uint8]:
 
     The image's own range is stretched to the canvas's. Missing pixels are black.
     """
-    channels = np.atleast_3d(image)[..., :3]
+    channels = np.atleast_3d(np.asarray(image))[..., :3]
     with np.errstate(invalid="ignore", over="ignore"):
         grey = channels[..., 0].astype(np.float64)
         for n in range(1, channels.shape[2]):
             grey += channels[..., n]
+        if np.ma.is_masked(image):
+            grey[np.atleast_3d(np.ma.getmaskarray(image)).any(axis=2)] = np.nan
         low, high = _display_range(grey)
         grey -= low
         grey /= high - low

@@ -12,7 +12,7 @@ ColourModel = Literal["light", "min-is-white", "cmyk"]
 PixelSize = tuple[float, float]  # width and height, in micrometres
 
 # EXIF and TIFF orientation -> (transpose, then the step of rows, the step of columns).
-_UPRIGHT = {
+UPRIGHT = {
     1: (False, 1, 1),
     2: (False, 1, -1),
     3: (False, -1, -1),
@@ -35,6 +35,17 @@ class Stored:
     model: ColourModel = "light"
     orientation: int = 1
     transfer: Transfer = "linear"
+    holes: NDArray[np.bool_] | None = None  # (H, W), where pixels are missing
+
+    @classmethod
+    def interleaved(cls, samples: NDArray[Any], white: float, **rest: Any) -> "Stored":
+        """Take grey or RGB samples, with or without alpha after them."""
+        samples = np.atleast_3d(samples)
+        channels = samples.shape[2]
+        if samples.ndim > 3 or channels > 4:
+            raise ValueError(f"samples of shape {samples.shape} are neither grey nor RGB")
+        alpha = samples[..., -1:] if channels in (2, 4) else None
+        return cls(samples[..., : 1 if channels < 3 else 3], white, alpha, **rest)
 
 
 @dataclass(frozen=True)
@@ -49,16 +60,24 @@ class Plane:
 
 
 def as_shown(stored: Stored) -> NDArray[Any]:
-    """Return a contiguous (H, W) or (H, W, 3) array of the samples' own type."""
+    """Return a contiguous (H, W) or (H, W, 3) array of the samples' own type, masked if need be."""
     pixels = _as_light(stored)
     if stored.alpha is not None and (stored.alpha != stored.white).any():
         opacity = stored.alpha / stored.white
         covered = pixels if stored.premultiplied else pixels * opacity
         pixels = _cast(covered + stored.white * (1 - opacity), pixels.dtype)
+    pixels = np.ascontiguousarray(upright(pixels, stored.orientation))
+    if stored.holes is not None and stored.holes.any():
+        holes = upright(stored.holes, stored.orientation)[..., None].repeat(pixels.shape[2], axis=2)
+        pixels = np.ma.masked_array(pixels, holes)
+    return pixels[..., 0] if pixels.shape[2] == 1 else pixels
+
+
+def upright(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:
+    """Return a view, turned and mirrored as an EXIF orientation asks."""
     # Viewers take a value outside the standard, such as the common 0, as upright.
-    transpose, row_step, column_step = _UPRIGHT.get(stored.orientation, _UPRIGHT[1])
-    pixels = (pixels.swapaxes(0, 1) if transpose else pixels)[::row_step, ::column_step]
-    return np.ascontiguousarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+    transpose, row_step, column_step = UPRIGHT.get(orientation, UPRIGHT[1])
+    return (pixels.swapaxes(0, 1) if transpose else pixels)[::row_step, ::column_step]
 
 
 def check_fourth_channel(pixels: NDArray[Any]) -> None:

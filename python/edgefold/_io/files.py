@@ -1,4 +1,4 @@
-"""Reading image files. `_formats` decodes them; `_appearance` makes them look as in a viewer."""
+"""Reading image files. `formats` decodes them; `appearance` makes them look as in a viewer."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -115,10 +115,11 @@ def read_picture(
 def imread(
     path: FilePath, *, page: int | None = None, max_pixels: int | None = MAX_PIXELS
 ) -> NDArray[Any]:
-    """Read a PNG, JPEG, TIFF, BMP, WebP, PNM or .npy file as a viewer shows it.
+    """Read an image file as a viewer shows it.
 
     The picture keeps its full depth. It is turned upright, a palette is expanded, min-is-white is
-    inverted, and whatever is transparent is laid on white. The content decides the format.
+    inverted, and whatever is transparent is laid on white. The content decides the format: PNG,
+    JPEG, TIFF, BMP, WebP, GIF, AVIF, JPEG 2000, JPEG XL, PNM or .npy.
 
     Parameters
     ----------
@@ -132,7 +133,8 @@ def imread(
     Returns
     -------
     ndarray
-        (H, W) for grey or (H, W, 3) for RGB, in the file's own sample type.
+        (H, W) for grey or (H, W, 3) for RGB, in the file's own sample type. It is a masked array
+        if some pixels have a TIFF's no-data value.
 
     Raises
     ------

@@ -10,6 +10,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from edgefold._io.appearance import UPRIGHT, upright
+
 try:
     import av
 except ImportError as error:
@@ -46,6 +48,8 @@ def read_video(path: Path, max_pixels: int) -> Generator[Frame, None, None]:
         _check_size(stream.width, stream.height, max_pixels)
         rate, start, time = stream.guessed_rate or _USUAL_RATE, None, None
         for frame in _decoded(container, stream):
+            if time is None:
+                orientation = _orientation(frame)
             _check_size(frame.width, frame.height, max_pixels)
             # AVI stores no times, and those that FFmpeg infers are wrong for reordered frames.
             is_untimed = container.format.name == "avi" and stream.codec_context.has_b_frames
@@ -55,7 +59,7 @@ def read_video(path: Path, max_pixels: int) -> Generator[Frame, None, None]:
             else:
                 time = 0.0 if time is None else time + float(1 / rate)
             transfer = "linear" if stream.codec_context.color_trc == _LINEAR_TRANSFER else "srgb"
-            yield Frame(_upright_pixels(frame), transfer, time, rate)
+            yield Frame(upright(_pixels(frame), orientation), transfer, time, rate)
         if time is None:
             raise ValueError("the video has no frames")
 
@@ -114,10 +118,22 @@ def _decoded(
         raise ValueError(f"the video is cut short: it ends at {reached:.1f} s of {stated:.1f} s")
 
 
-def _upright_pixels(frame: av.VideoFrame) -> NDArray[Any]:
+def _orientation(frame: av.VideoFrame) -> int:
+    """Return the EXIF orientation nearest to the display matrix, which may also mirror."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return 1
+    # It takes (x, y) to (a x + c y, b x + d y); see libavutil/display.h.
+    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
+    transpose = abs(b) > abs(a)
+    rows, columns = (-1 if factor < 0 else 1 for factor in ((b, c) if transpose else (d, a)))
+    return {move: number for number, move in UPRIGHT.items()}[transpose, rows, columns]
+
+
+def _pixels(frame: av.VideoFrame) -> NDArray[Any]:
     is_deep = frame.format.components[0].bits > 8 and not frame.format.has_palette
     formats = ("gray", "gray16le") if frame.format.name.startswith("gray") else ("rgb24", "rgb48le")
-    return np.rot90(frame.to_ndarray(format=formats[is_deep]), round(frame.rotation / 90))
+    return frame.to_ndarray(format=formats[is_deep])
 
 
 def _check_size(width: int, height: int, max_pixels: int) -> None:

@@ -43,7 +43,7 @@ def _process(arguments: argparse.Namespace, manifold: Manifold | None, picture: 
     pixels, noise = denoise_and_measure(picture.pixels, manifold, arguments.noise, None, None)
     row = dict(zip(_SUMMARY, (pixels.shape[1], pixels.shape[0], noise), strict=True))
     clean = Picture(pixels, picture.transfer)
-    fits_png = pixels.dtype.name in {"uint8", "uint16"}
+    fits_png = pixels.dtype.name in {"uint8", "uint16"} and not np.ma.is_masked(pixels)
     files = {"png": partial(_png, clean)} if fits_png else {"tif": partial(_tiff, clean)}
     saved = arguments.manifold and str(arguments.manifold)
     return Result([row], {"noise": arguments.noise, "manifold": saved}, files)
@@ -65,10 +65,12 @@ def _tiff(picture: Picture) -> bytes:
     import imagecodecs
     import tifffile
 
-    file = io.BytesIO()
+    file, pixels = io.BytesIO(), np.asarray(picture.pixels)
+    holes = pixels[np.ma.getmaskarray(picture.pixels)]  # which keep the value that marked them
     tifffile.imwrite(
         file,
-        picture.pixels,
+        pixels,
+        extratags=[("GDAL_NODATA", "s", 0, str(holes[0].item()), True)] if holes.size else None,
         photometric="rgb" if picture.pixels.ndim == 3 else "minisblack",
         iccprofile=imagecodecs.cms_profile("srgb") if picture.transfer == "srgb" else None,
     )

@@ -1,6 +1,5 @@
 """Formats that hold bare samples: NumPy's own, and the Netpbm family."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -16,11 +15,6 @@ from edgefold._io.appearance import Plane, Stored, check_fourth_channel
 def is_npy(header: bytes) -> bool:
     """Recognise NumPy's signature."""
     return header.startswith(b"\x93NUMPY")
-
-
-def is_pnm(header: bytes) -> bool:
-    """Recognise PBM, PGM and PPM, as text or binary."""
-    return re.match(rb"P[1-6]\s", header) is not None
 
 
 @contextmanager
@@ -45,6 +39,8 @@ def _copy(array: NDArray[Any], index: tuple[int, ...]) -> Stored:
 def open_pnm(file: BinaryIO) -> Iterator[list[Plane]]:
     """Yield the file's picture, with its stored values."""
     with NetpbmFile(file) as pnm:
+        if pnm.magicnumber not in ("P1", "P2", "P3", "P4", "P5", "P6"):
+            raise ValueError(f"its kind, {pnm.magicnumber}, is none of PBM, PGM and PPM")
         if pnm.frames > 1:  # the library would take each later header for pixels
             raise ValueError("it holds several pictures; split it, as pnmsplit does")
         yield [Plane(pnm.width, pnm.height, partial(_decode_pnm, pnm))]

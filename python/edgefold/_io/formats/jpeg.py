@@ -13,30 +13,49 @@ from edgefold._io.appearance import Plane, Stored
 from edgefold._io.formats.metadata import exif_orientation, profile_transfer
 
 _COLOUR_SPACES = {"L": "GRAY", "RGB": "RGB", "CMYK": "CMYK"}  # Pillow's names, and libjpeg's
+_END_OF_IMAGE = b"\xff\xd9"
+_FILLER = bytes(range(1, 255))  # any data that hold no marker
 
-# libjpeg pads a file that ends early with grey, but refuses a second start-of-image marker. A whole
-# file's end marker stops it before these. They outlast the longest segment that it might skip.
-_PAST_THE_END = b"\xff\xd8" * (2**15 + 1)
+
+class _Header(JpegImageFile):
+    """Pillow refuses the header of a depth that it cannot decode. It is not asked to decode."""
+
+    precision: int
+
+    @property
+    def bits(self) -> int:
+        return 8
+
+    @bits.setter
+    def bits(self, stated: int) -> None:
+        self.precision = stated
 
 
 @contextmanager
 def open_jpeg(file: BinaryIO) -> Iterator[list[Plane]]:
     """Yield the main picture; a camera's previews and depth maps after it are no stack."""
-    with JpegImageFile(file) as header:
-        yield [Plane(*header.size, partial(_decode, file, header))]
+    with _Header(file) as header:
+        yield [Plane(*header.size, partial(_decode, file, header, first_scan=file.tell()))]
 
 
-def _decode(file: BinaryIO, header: JpegImageFile) -> Stored:
+def _decode(file: BinaryIO, header: _Header, first_scan: int) -> Stored:
     file.seek(0)
-    data = file.read() + _PAST_THE_END
-    try:
-        samples = imagecodecs.jpeg8_decode(data, outcolorspace=_COLOUR_SPACES[header.mode])
-    except imagecodecs.Jpeg8Error as error:
-        raise ValueError(f"it is truncated or damaged ({error})") from error
+    data, white = file.read(), (1 << header.precision) - 1
+    decode = partial(imagecodecs.jpeg8_decode, outcolorspace=_COLOUR_SPACES[header.mode])
+    end = data.find(_END_OF_IMAGE, first_scan)
+    if end < 0:
+        raise ValueError("it is truncated: it has no end marker")
+    samples = np.atleast_3d(decode(data))
+    # When a scan runs out, libjpeg leaves the remaining blocks mid-grey, or as earlier scans had
+    # them, with a warning that neither imagecodecs nor Pillow passes on. Only such a scan would
+    # make use of more data.
+    may_be_short = "progressive" in header.info or np.abs(samples[-1, -1] - white / 2).max() < 1
+    if may_be_short and (np.atleast_3d(decode(data[:end] + _FILLER + data[end:])) != samples).any():
+        raise ValueError("it is truncated or damaged: a scan ends before the picture does")
     is_cmyk = header.mode == "CMYK"
     return Stored(
-        colour=np.atleast_3d(~samples if is_cmyk else samples),  # Adobe stores full ink as 0
-        white=255,
+        colour=white - samples if is_cmyk else samples,  # Adobe stores full ink as 0
+        white=white,
         model="cmyk" if is_cmyk else "light",
         orientation=exif_orientation(header),
         transfer=profile_transfer(header.info.get("icc_profile")) or "srgb",

@@ -26,30 +26,51 @@ _MICROMETRES = {
 _RESOLUTION_UNITS: dict[int, float] = {RESUNIT.INCH: 25400.0, RESUNIT.CENTIMETER: 1e4}
 # In µm. A plain TIFF's coarser resolution, such as 72 or 300 dpi, is usually a printer's.
 _COARSEST_PLAIN_PIXEL = 10
+_MICROSCOPE_KINDS = {"imagej", "ome", "lsm", "stk", "metaseries", "fluoview", "nih"}  # tifffile's
 _DAMAGE = (ElementTree.ParseError, ArithmeticError, LookupError, TypeError, ValueError)
 
 
 class Label(NamedTuple):
     name: str = ""
     pixel_size: PixelSize | None = None
+    has_channels: bool = False  # each of its samples is a channel of its own
+
+
+def is_microscopes(tiff: TiffFile) -> bool:
+    """Tell whether the file is of a kind that holds measurements, and colours to show them in."""
+    return bool(tiff.pages and tiff.pages.first.flags & _MICROSCOPE_KINDS)
 
 
 def page_labels(tiff: TiffFile, count: int) -> dict[int, Label]:
     """Return the labels of those of the file's `count` pages that OME or ImageJ describes."""
     with suppress(*_DAMAGE):
-        if tiff.ome_metadata:
-            return dict(_ome_labels(tiff.ome_metadata, tiff.filename, count))
+        if tiff.pages.first.is_ome:
+            return dict(_ome_labels(tiff.pages.first.description, tiff.filename, count))
         if tiff.imagej_metadata:
             return dict(_imagej_labels(tiff.imagej_metadata, tiff.pages.first, count))
     return {}
 
 
 def plain_pixel_size(page: TiffPage) -> PixelSize | None:
-    """Return the size that the resolution tags give, if it is a microscope's."""
+    """Return the size that an electron microscope stored, or a microscope's resolution tags."""
     with suppress(*_DAMAGE):
-        size = _from_resolution(page, _RESOLUTION_UNITS[page.resolutionunit])
+        if page.is_fei:
+            scan = (page.parent.fei_metadata or {})["Scan"]
+            return _checked(scan["PixelWidth"] * 1e6, scan["PixelHeight"] * 1e6)
+        if page.is_sem:
+            return _zeiss_pixel_size(page.parent.sem_metadata or {}, page.imagewidth)
+    with suppress(*_DAMAGE):
+        size = _from_resolution(page, *[_RESOLUTION_UNITS[page.resolutionunit]] * 2)
         return size if size and max(size) < _COARSEST_PLAIN_PIXEL else None
     return None
+
+
+def _zeiss_pixel_size(entries: Mapping[str, Any], width: int) -> PixelSize | None:
+    """Older files have only the size at a width of 1,024 pixels, whatever width was stored."""
+    is_own = "ap_image_pixel_size" in entries
+    _, value, unit = entries["ap_image_pixel_size" if is_own else "ap_pixel_size"]
+    size = value * _MICROMETRES[unit.lower()] * (1 if is_own else 1024 / width)
+    return _checked(size, size)
 
 
 def _imagej_labels(
@@ -57,8 +78,10 @@ def _imagej_labels(
 ) -> Iterator[tuple[int, Label]]:
     axes = {"c": "channels", "z": "slices", "t": "frames"}
     sizes = {axis: int(metadata.get(key, 1)) for axis, key in axes.items()}
-    unit = _MICROMETRES.get(str(metadata.get("unit")).lower())
-    pixel_size = _from_resolution(first, unit) if unit else None
+    if sizes["c"] == first.shaped[0] > 1:  # Bio-Formats counts planar samples as channels
+        sizes["c"] = 1
+    units = metadata.get("unit"), metadata.get("yunit", metadata.get("unit"))
+    pixel_size = _from_resolution(first, *(_MICROMETRES.get(str(u).lower(), 0) for u in units))
     for index in range(count):
         yield index, Label(_name(index, sizes) if count <= _count(sizes) else "", pixel_size)
 
@@ -70,8 +93,10 @@ def _ome_labels(xml: str, filename: str, count: int) -> Iterator[tuple[int, Labe
     for number, pixels in enumerate(images):
         order = pixels.attrib["DimensionOrder"][2:]
         sizes = {axis.lower(): int(pixels.attrib[f"Size{axis}"]) for axis in order}
-        if (channel := pixels.find("{*}Channel")) is not None:
-            sizes["c"] //= int(channel.get("SamplesPerPixel", 1))
+        channels = pixels.findall("{*}Channel")
+        samples = int(channels[0].get("SamplesPerPixel", 1)) if channels else 1
+        sizes["c"] //= samples
+        has_channels = len(channels) > 1 and samples == 1
         image = _numbered("image", number, len(images))
         pixel_size = _checked(*(_ome_length(pixels, axis) for axis in "XY"))
         for block in pixels.findall("{*}TiffData"):
@@ -87,7 +112,7 @@ def _ome_labels(xml: str, filename: str, count: int) -> Iterator[tuple[int, Labe
             planes = int(block.get("PlaneCount", 1 if "IFD" in block.attrib else count))
             for step in range(min(planes, count - page, _count(sizes) - first)):
                 name = f"{image}_{_name(first + step, sizes)}".strip("_")
-                yield page + step, Label(name, pixel_size)
+                yield page + step, Label(name, pixel_size, has_channels)
 
 
 def _ome_length(pixels: ElementTree.Element, axis: str) -> float:
@@ -112,9 +137,9 @@ def _count(sizes: Mapping[str, int]) -> int:
     return math.prod(sizes.values())
 
 
-def _from_resolution(page: TiffPage, unit: float) -> PixelSize | None:
+def _from_resolution(page: TiffPage, x_unit: float, y_unit: float) -> PixelSize | None:
     across, down = page.resolution
-    return _checked(unit / across, unit / down) if across and down else None
+    return _checked(x_unit / across, y_unit / down) if across and down else None
 
 
 def _checked(width: float, height: float) -> PixelSize | None:

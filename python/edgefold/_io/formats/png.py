@@ -1,17 +1,20 @@
 """PNG: Pillow reads the header, and libpng the samples."""
 
+import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
-from PIL.PngImagePlugin import PngImageFile
+from PIL.PngImagePlugin import ChunkStream, PngImageFile
 
 from edgefold._io.appearance import Plane, Stored, Transfer
 from edgefold._io.formats.metadata import exif_orientation, has_grey_palette, profile_transfer
 
+_SIGNATURE_BYTES, _CHECKSUM_BYTES = 8, 4
 _GAMMA_BETWEEN_SRGB_AND_LINEAR = (1 / 2.2 + 1) / 2
 
 
@@ -23,6 +26,19 @@ def open_png(file: BinaryIO) -> Iterator[list[Plane]]:
         yield [Plane(*header.size, partial(frames.decode, n)) for n in range(frames.count)]
 
 
+def _chunks_that_pillow_misses(file: BinaryIO) -> dict[bytes, bytes]:
+    """It would decode all the pixels to reach an eXIf that follows them."""
+    found: dict[bytes, bytes] = {}
+    file.seek(_SIGNATURE_BYTES)
+    with ChunkStream(file) as stream, suppress(struct.error, SyntaxError):  # libpng reports damage
+        while (chunk := stream.read())[0] != b"IEND":
+            kind, start, length = chunk
+            if kind == b"eXIf":
+                found.setdefault(kind, file.read(length))
+            file.seek(start + length + _CHECKSUM_BYTES)
+    return found
+
+
 class _Frames:
     def __init__(self, file: BinaryIO, header: PngImageFile) -> None:
         self.file = file
@@ -32,6 +48,7 @@ class _Frames:
         position = file.tell()
         if self.count > max(1, file.seek(0, 2) // 38):
             raise ValueError(f"it is too short for the {self.count} frames that it declares")
+        self._chunks = _chunks_that_pillow_misses(file)
         file.seek(position)
 
     def decode(self, frame: int) -> Stored:
@@ -44,15 +61,15 @@ class _Frames:
         else:  # libpng expands palettes, tRNS and depths under 8 bits
             self.file.seek(0)
             samples = imagecodecs.png_decode(self.file.read())
-        samples = np.atleast_3d(samples)
-        channels = samples.shape[2]
-        return Stored(
-            colour=samples[..., : 1 if grey or channels < 3 else 3],
+        if exif := self._chunks.get(b"eXIf"):
+            self.header.info["exif"] = exif
+        stored = Stored.interleaved(
+            samples,
             white=np.iinfo(samples.dtype).max,
-            alpha=samples[..., -1:] if channels in (2, 4) else None,
             orientation=exif_orientation(self.header),
             transfer=self._transfer(),
         )
+        return replace(stored, colour=stored.colour[..., :1]) if grey else stored
 
     def _transfer(self) -> Transfer:
         """Follow the chunks in the order of precedence that the PNG standard gives them."""

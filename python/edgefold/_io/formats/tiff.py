@@ -1,6 +1,6 @@
 """TIFF, decoded by tifffile. Tags mean what TIFF 6.0 says."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import product
@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
-from edgefold import _core
 from edgefold._io.appearance import ColourModel, Plane, Stored
 from edgefold._io.formats.metadata import profile_transfer
-from edgefold._io.formats.microscopy import Label, page_labels, plain_pixel_size
-from edgefold._run import checks
+from edgefold._io.formats.microscopy import Label, is_microscopes, page_labels, plain_pixel_size
+from edgefold._io.formats.tiff_pages import RAW_PHOTO, Page, pictures
 
 # Photometric interpretation -> (samples that make up a colour, what they measure).
 _COLOURS: dict[int, tuple[int, ColourModel]] = {
@@ -30,92 +29,90 @@ _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _JPEGS = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 _TRANSPOSED = (5, 6, 7, 8)  # orientations that swap width and height
 
-Load = Callable[[], NDArray[Any]]
-
 
 @contextmanager
 def open_tiff(file: BinaryIO) -> Iterator[list[Plane]]:
     """Yield every plane in the file's order, without its thumbnails, pyramid levels and masks."""
-    with TiffFile(file) as tiff:
-        pages = _pages(tiff)
+    # The series of these three kinds would draw on other files.
+    with TiffFile(file, is_ome=False, is_mmstack=False, is_ndtiff=False) as tiff:
+        pages, is_cut_short = pictures(tiff)
         labels = page_labels(tiff, max(pages, default=0) + 1)
+        is_data = is_microscopes(tiff)
         planes = [
             plane
-            for number, (tags, load) in pages.items()
-            for plane in _planes(tags, load, labels.get(number, Label()))
+            for number, page in pages.items()
+            for plane in _planes(page, labels.get(number, Label()), is_data)
         ]
-        if planes and _is_cut_short(tiff):
+        if planes and is_cut_short:
             # The pages that survive stay readable, but must not pass for the whole file.
             planes.append(Plane(0, 0, _decode_lost_page))
         yield planes
-
-
-def _is_cut_short(tiff: TiffFile) -> bool:
-    """Tell whether the last page points to another. tifffile only logs that, and stops there."""
-    tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
-    return any(tiff.filehandle.read(tiff.tiff.offsetsize))
 
 
 def _decode_lost_page() -> Stored:
     raise ValueError("it is cut short, and its later pages are missing")
 
 
-def _pages(tiff: TiffFile) -> dict[int, tuple[TiffPage, Load]]:
-    """Return the pages that are pictures, by their number in the file."""
-    pages = [page.aspage() for page in tiff.pages]
-    if len(pages) == 1 and not _is_cut_short(tiff) and tiff.series[0].is_truncated:
-        # ImageJ's stacks over 4 GB, and MetaMorph's, have one header for all their pages.
-        tags = pages[0]
-        stack = tiff.series[0].asarray(out="memmap").reshape(-1, *tags.shaped)
-        return {
-            n: (tags, partial(np.array, page, dtype=tags.dtype)) for n, page in enumerate(stack)
-        }
-    full_size = [n for n, page in enumerate(pages) if not (page.is_reduced or page.is_mask)]
-    return {n: (pages[n], partial(_load, pages[n])) for n in full_size or range(len(pages))[:1]}
-
-
-def _load(page: TiffPage) -> NDArray[Any]:
-    """Keep tifffile's own threads within this call's share of the cores."""
-    threads = _core.thread_count(checks.thread_request(None))
-    return page.asarray(maxworkers=max(1, min(threads, page.maxworkers)))
-
-
-def _planes(tags: TiffPage, load: Load, label: Label) -> Iterator[Plane]:
-    """Split a page by depth, and a grey page by sample: a microscope's channels are no colour."""
+def _planes(page: Page, label: Label, is_data: bool) -> Iterator[Plane]:
+    """Split a page by depth, and by sample if its samples are channels and make up no colour."""
+    tags = page.tags
+    if tags.photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW):
+        raise ValueError(RAW_PHOTO)
     if tags.photometric not in _COLOURS:
         name = getattr(tags.photometric, "name", tags.photometric)
         raise ValueError(f"its colour space, {name}, is not supported; save it as grey or RGB")
     if tags.dtype is None or tags.dtype.kind not in "buif":
         raise ValueError("its samples are not real numbers of a supported size")
-    colour_samples, _ = _COLOURS[tags.photometric]
-    channels = tags.samplesperpixel if colour_samples == 1 and _alpha(tags) is None else 1
+    photometric, alpha = _meaning(page, label, is_data)
+    channels = tags.samplesperpixel if _COLOURS[photometric][0] == 1 and alpha is None else 1
     size = label.pixel_size or plain_pixel_size(tags)
     if size and tags.tags.valueof("Orientation", 1) in _TRANSPOSED:
         size = size[1], size[0]
     for depth, channel in product(range(tags.imagedepth), range(channels)):
-        decode = partial(_decode, tags, load, depth, channel)
+        decode = partial(_decode, page, photometric, alpha, depth, channel)
         name = f"{label.name}_s{channel}" if label.name and channels > 1 else label.name
         yield Plane(tags.imagewidth, tags.imagelength, decode, name, size)
 
 
-def _decode(tags: TiffPage, load: Load, depth: int, first_sample: int) -> Stored:
+def _meaning(page: Page, label: Label, is_data: bool) -> tuple[int, int | None]:
+    """Return what the samples are, and which extra one is opacity.
+
+    Microscopes set the photometric tag for the sake of viewers: a palette is a way to show one
+    channel, and RGB is a way to show several.
+    """
+    tags, alpha = page.tags, _alpha(page.tags)
+    if tags.photometric == PHOTOMETRIC.RGB:
+        extras = tags.samplesperpixel - 3
+        is_padded = extras == 1 and tags.bitspersample == 8 and tags.axes == "YXS" and not is_data
+        is_colour = extras == 0 or alpha is not None or is_padded
+        named_channels = label.has_channels or ("C" in page.axes and "S" not in page.axes)
+        if named_channels or not is_colour:
+            return PHOTOMETRIC.MINISBLACK, None
+    elif is_data and tags.photometric in (PHOTOMETRIC.PALETTE, PHOTOMETRIC.MINISWHITE):
+        return PHOTOMETRIC.MINISBLACK, alpha
+    return tags.photometric, alpha
+
+
+def _decode(page: Page, photometric: int, extra: int | None, depth: int, first: int) -> Stored:
+    tags = page.tags
     # `shaped` is (planar samples, depth, H, W, interleaved samples); one of the two counts is 1.
-    page = load().reshape(tags.shaped)[:, depth]
-    samples = np.moveaxis(page, 0, -1).reshape(tags.imagelength, tags.imagewidth, -1)
-    if samples.dtype == bool and tags.photometric != PHOTOMETRIC.PALETTE:
+    layer = page.load().reshape(tags.shaped)[:, depth]
+    samples = np.moveaxis(layer, 0, -1).reshape(tags.imagelength, tags.imagewidth, -1)
+    if samples.dtype == bool and photometric != PHOTOMETRIC.PALETTE:
         samples, white = samples * np.uint8(255), 255.0
     else:
         white = _full_scale(samples.dtype, tags.bitspersample)
 
-    count, model = _COLOURS[tags.photometric]
-    colour = samples[..., first_sample : first_sample + count]
-    extra = _alpha(tags)
+    count, model = _COLOURS[photometric]
+    colour = samples[..., first : first + count]
     alpha = None if extra is None else samples[..., count + extra, None]
-    if tags.photometric == PHOTOMETRIC.PALETTE:
+    no_data = _no_data(tags)
+    holes = None if no_data is None else (colour == no_data).all(axis=2)
+    if photometric == PHOTOMETRIC.PALETTE:
         colour = _palette(tags).take(colour[..., 0], axis=0)
         index_white, white = white, np.iinfo(colour.dtype).max
         alpha = None if alpha is None else alpha * (white / index_white)
-    elif tags.photometric == PHOTOMETRIC.YCBCR and tags.compression not in _JPEGS:
+    elif photometric == PHOTOMETRIC.YCBCR and tags.compression not in _JPEGS:
         colour = _ycbcr_to_rgb(colour)  # the JPEG decoder does this itself
     return Stored(
         colour=colour,
@@ -125,7 +122,20 @@ def _decode(tags: TiffPage, load: Load, depth: int, first_sample: int) -> Stored
         model=model,
         orientation=tags.tags.valueof("Orientation", 1),
         transfer=profile_transfer(tags.iccprofile) or "linear",
+        holes=holes,
     )
+
+
+def _no_data(tags: TiffPage) -> float | None:
+    """Return GDAL's value for a missing pixel. tifffile's own gives 0 for one that it doubts."""
+    try:
+        value = float(tags.tags.valueof("GDAL_NODATA").replace(",", "."))
+    except (AttributeError, ValueError):
+        return None
+    if tags.dtype is not None and tags.dtype.kind == "f":  # its limits are often written rounded up
+        limit = float(np.finfo(tags.dtype).max)
+        return float(np.clip(value, -limit, limit))
+    return value
 
 
 def _alpha(tags: TiffPage) -> int | None:
