@@ -1,5 +1,4 @@
 #include "bindings/bindings.hpp"
-#include "orientation/block_svd.hpp"
 #include "orientation/field.hpp"
 
 namespace edgefold::bindings {
@@ -58,10 +57,6 @@ void bind_orientation(py::module_& module) {
            py::arg("step"))
       .def("halo", &orientation::halo);
   module.def("measure_orientation", &measure);
-  module.def("block_svd", [](const Array<double>& gradients) {
-    if (gradients.size() < 4) throw py::value_error("a block needs two gradients");
-    return orientation::block_svd(gradients.data(), gradients.size() / 2);
-  });
   module.def("dominance", &dominance);
   module.def("p_value", &p_value);
 }

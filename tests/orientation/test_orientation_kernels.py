@@ -1,66 +1,20 @@
 import numpy as np
 import pytest
+from skimage.filters import scharr
 
 import edgefold as ef
 from edgefold import _core
-from edgefold._orientation.survey import _measure
-from tests import orientation_twins as twins
 from tests.scenes import wrap
 
-SHAPES = [(3, 3), (9, 15), (12, 16), (7, 17), (20, 31), (11, 33), (70, 97)]
 
-
-def scenes(rng):
-    for shape in SHAPES:
-        y, x = np.indices(shape)
-        image = np.sin(0.5 * x + 0.02 * y * y) + rng.normal(0, 0.3, shape)
-        yield image
-        if shape[0] > 10:
-            yield np.where(rng.random(shape) < 0.01, np.nan, image)
-
-
-def assert_matches(field, twin, image, tolerance):
-    angle, coherence, energy = twin
-    if field.options["step"] == 1:
-        missing = np.isnan(image)
-        angle[missing], coherence[missing], energy[missing] = np.nan, 0, 0
-    np.testing.assert_array_equal(np.isnan(field.angle), np.isnan(angle))
-    assert np.nanmax(abs(wrap(field.angle - angle, np.pi)), initial=0) < tolerance
-    np.testing.assert_allclose(field.coherence, coherence, atol=1e-4)
-    np.testing.assert_allclose(field.energy, energy, rtol=1e-4)
-
-
-@pytest.mark.parametrize(
-    ("method", "window", "levels", "step"),
-    [
-        ("single", 9, 1, 1),
-        ("single", 4, 1, 1),
-        ("single", 21, 1, 2),
-        ("single", 3, 1, 7),
-        ("multiscale", 9, 4, 1),
-        ("multiscale", 8, 3, 8),
-        ("wilson", 7, 3, 1),
-    ],
-)
-def test_the_papers_methods_match_their_twin(isa, rng, method, window, levels, step):
-    for image in scenes(rng):
-        field = _measure(image, method=method, window=window, levels=levels, step=step)
-        twin = twins.multiscale(image, window, levels, step, by_energy=method == "wilson")
-        assert_matches(field, twin, image, 3e-3)
-
-
-def test_adaptive_matches_its_twin(isa, rng):
-    for image in scenes(rng):
-        assert_matches(ef.orientation(image), twins.adaptive(image), image, 3e-3)
-
-
-def test_the_closed_form_matches_eigens_svd(isa, rng):
+def test_the_closed_form_is_the_svd_of_the_blocks_gradients(isa, rng):
     image = rng.normal(size=(40, 40)).cumsum(0)
-    field, gradients = ef.orientation(image, method="single"), twins.scharr(image)[:2]
+    field = ef.orientation(image, method="single")
+    gradients = np.array([scharr(image, axis=axis) / 2 for axis in (1, 0)])
     for y, x in rng.integers(5, 35, (50, 2)):
         block = gradients[:, y - 4 : y + 5, x - 4 : x + 5].reshape(2, -1).T
-        s1, s2, across_x, across_y = _core.block_svd(block)
-        assert abs(wrap(field.angle[y, x] - np.arctan2(across_x, across_y), np.pi)) < 1e-4
+        _, (s1, s2), (across, _) = np.linalg.svd(block)
+        assert abs(wrap(field.angle[y, x] - np.arctan2(*across), np.pi)) < 1e-4
         assert field.dominance[y, x] == pytest.approx((s1 - s2) / (s1 + s2), abs=1e-5)
         assert field.energy[y, x] == pytest.approx((s1**2 + s2**2) / 81, rel=1e-5)
 

@@ -7,21 +7,15 @@
 namespace edgefold::orientation::adaptive {
 namespace {
 
-constexpr GradientFilter kFilter = GradientFilter::farid;
+constexpr GradientFilter kFilter = tuning::kAdaptiveFilter;
 constexpr int kFilterTaps = 2 * radius_of(kFilter) + 1;
-constexpr int kTensorHalvingTaps = 4, kImageHalvingTaps = 6;
+using tuning::kImageHalvingTaps, tuning::kTensorHalvingTaps;
 
 struct Level {
   Plane tensors;  // a TensorRow for each octave, finest first
   Plane image;    // has no channel unless the next level takes a new octave from it
   int octaves() const { return tensors.layout.channels / TensorRow::channels; }
 };
-
-// With halving and interpolation, which add 0.75 px^2 each, as wide as a block of that side.
-Window level_window(const Options& options) {
-  const double block_variance = (options.window * options.window - 1) / 12.0;
-  return gaussian_window(std::max(block_variance - 1.5, 0.0) / 4);
-}
 
 std::vector<Level> plan_levels(const Tile& tile, int count) {
   std::vector<Level> levels(count);
@@ -104,6 +98,12 @@ Rows resampled(Rows source, const Grid& cells, int step) {
 }
 
 }  // namespace
+
+// With halving and interpolation, which add 0.75 px^2 each, as wide as a block of that side.
+Window level_window(const Options& options) {
+  const double block_variance = (options.window * options.window - 1) / 12.0;
+  return gaussian_window(std::max(block_variance - 1.5, 0.0) / 4);
+}
 
 void measure(const Tile& tile, const Statistics& statistics, const Options& options, int threads,
              const Field& field) {

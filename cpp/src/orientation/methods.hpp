@@ -23,6 +23,7 @@ Samples samples(const Options& options);
 }  // namespace multiscale
 
 namespace adaptive {
+Window level_window(const Options& options);  // pools the tensors of each level
 void measure(const Tile& tile, const Statistics& statistics, const Options& options, int threads,
              const Field& field);
 Index halo(const Options& options);

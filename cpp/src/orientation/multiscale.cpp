@@ -1,12 +1,13 @@
 // The paper's method: a Gaussian pyramid of gradients, the SVD of each block on each level, and a
 // weighted mean of each block's angle with its parent's, from coarse to fine.
 #include "orientation/methods.hpp"
+#include "orientation/tuning.hpp"
 
 namespace edgefold::orientation::multiscale {
 namespace {
 
-constexpr GradientFilter kFilter = GradientFilter::scharr;
-constexpr int kHalvingTaps = 4;
+constexpr GradientFilter kFilter = tuning::kPaperFilter;
+constexpr int kHalvingTaps = tuning::kGradientHalvingTaps;
 
 // Without a parent, the estimate is the level's own measurement.
 Rows fused(Rows blocks, Rows parent, bool by_energy) {

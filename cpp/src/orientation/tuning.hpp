@@ -1,8 +1,16 @@
-// The constants of the adaptive method. Those of the filter were searched on noisy waves, rings,
-// chirps and tiles, where the optimum is broad.
+// The constants of the methods. Those of the adaptive method's Kalman filter were searched on noisy
+// waves, rings, chirps and tiles, where the optimum is broad.
 #pragma once
 
+#include "image/tensor_kernels.hpp"
+
 namespace edgefold::tuning {
+
+inline constexpr GradientFilter kPaperFilter = GradientFilter::scharr;
+inline constexpr GradientFilter kAdaptiveFilter = GradientFilter::farid;
+
+// Of the binomials that halve gradients, tensors and the image.
+inline constexpr int kGradientHalvingTaps = 4, kTensorHalvingTaps = 4, kImageHalvingTaps = 6;
 
 // Gradient octaves. Octave 3 is at its best on a period of about 50 px.
 inline constexpr int kGradientOctaves = 4;
