@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/threads.hpp"
+
 namespace edgefold::measure {
 namespace {
 
@@ -14,6 +16,7 @@ struct Frame {
   explicit Frame(const Points& points) {
     for (const Point& p : points) x += p.x, y += p.y;
     x /= points.size(), y /= points.size();
+    stop_if_interrupted();
     for (const Point& p : points) unit += (p.x - x) * (p.x - x) + (p.y - y) * (p.y - y);
     unit = std::sqrt(unit / points.size());
   }
@@ -55,7 +58,9 @@ std::optional<Line> Line::through(const Points& points) {
   const Frame frame(points);
   if (!(frame.unit > 0)) return {};
   double xx = 0, xy = 0, yy = 0;
+  InterruptPoll poll;
   for (const Point& p : points) {
+    poll();
     const double u = p.x - frame.x, v = p.y - frame.y;
     xx += u * u, xy += u * v, yy += v * v;
   }
@@ -76,7 +81,9 @@ Line Line::moved(const double* step) const {
 std::optional<Circle> Circle::through(const Points& points) {
   const Frame frame(points);
   NormalEquations<3> equations;  // of u^2 + v^2 = 2 a u + 2 b v + c
+  InterruptPoll poll;
   for (const Point& p : points) {
+    poll();
     const double u = (p.x - frame.x) / frame.unit, v = (p.y - frame.y) / frame.unit;
     equations.add({2 * u, 2 * v, 1}, u * u + v * v);
   }
@@ -102,7 +109,9 @@ std::optional<Ellipse> Ellipse::through(const Points& points) {
   // The conic (1 - a) u^2 - 2 b u v + (1 + a) v^2 = 2 d u + 2 e v + f has a fixed trace, so the
   // fit does not depend on how the points are turned.
   NormalEquations<5> equations;
+  InterruptPoll poll;
   for (const Point& p : points) {
+    poll();
     const double u = (p.x - frame.x) / frame.unit, v = (p.y - frame.y) / frame.unit;
     equations.add({u * u - v * v, 2 * u * v, 2 * u, 2 * v, 1}, u * u + v * v);
   }
