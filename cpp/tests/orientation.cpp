@@ -159,8 +159,10 @@ void check_field(const Options& options, Index height, Index width) {
     CHECK_NEAR(support[i], 255 * plain.tensors(y, x, TensorRow::support), 0.501);
     CHECK(std::isnan(angle[i]) == (expected_energy == 0));
     if (expected_energy == 0) return;
-    const double expected_angle = std::arg(doubled_at(plain.estimates, y, x)) / 2;
-    CHECK_NEAR(std::remainder(angle[i] - expected_angle, kHalfTurn), 0, 3e-3);
+    // The shorter the estimate, the more rounding turns it.
+    const Doubled expected = doubled_at(plain.estimates, y, x);
+    const double turn = std::remainder(angle[i] - std::arg(expected) / 2, kHalfTurn);
+    CHECK_NEAR(turn * std::abs(expected), 0, 1e-4);
   });
 }
 
