@@ -27,6 +27,7 @@ py::dict to_dict(Edges found);
 
 void bind_threads(py::module_& module);
 void bind_image(py::module_& module);
+void bind_transfer(py::module_& module);
 void bind_manifold(py::module_& module);
 void bind_edges(py::module_& module);
 void bind_edge_stages(py::module_& module);

@@ -30,6 +30,8 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
   using namespace py::literals;
   Thresholds thresholds{noise, noise, 0, 0, contrast, contrast};
   thresholds.codes = static_cast<float>(srgb_white * statistics.gain);
+  const Transfer transfer = srgb_white > 0 ? Transfer::srgb(srgb_white) : Transfer();
+  thresholds.curve = transfer.curve();
   const int channels = tile.pixels.colours();
   if (srgb_white == 0) thresholds.exact_unit = exact_unit(statistics);
   const Octave fine(tile, 1), coarse(tile, tuning::kSoftReduction);
@@ -43,7 +45,7 @@ py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepM
   py::list blocks;
   for (int number = 0; number < store.grid().size(); ++number) {
     Block block = planes.for_area(store.grid()[number], fine, channels);
-    planes.read(tile, statistics, 1, {true, srgb_white}, block);
+    planes.read(tile, statistics, 1, {true, transfer}, block);
     coarse_image.reduce(block);
     py::list batches;
     fitter.watch = [&](const char* stage, Columns candidates, int count) {

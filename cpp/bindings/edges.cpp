@@ -60,15 +60,16 @@ void bind_edges(py::module_& module) {
       .def_readonly_static("longest_side", &Detector::kLongestSide)
       .def_readonly_static("halo", &Detector::kHalo)
       .def("bytes", &Detector::bytes)
-      .def("detect", [](Detector& detector, const Tile& tile, const Statistics& statistics,
-                        const StepManifold& manifold, std::optional<double> min_contrast, int scale,
-                        double srgb_white, int threads, const std::array<double, 4>& wanted) {
-        return to_dict(without_gil([&] {
-          return detector.detect(tile, statistics, manifold,
-                                 {min_contrast, scale, srgb_white, threads},
-                                 {wanted[0], wanted[1], wanted[2], wanted[3]});
-        }));
-      });
+      .def("detect",
+           [](Detector& detector, const Tile& tile, const Statistics& statistics,
+              const StepManifold& manifold, std::optional<double> min_contrast, int scale,
+              const Transfer& transfer, int threads, const std::array<double, 4>& wanted) {
+             return to_dict(without_gil([&] {
+               return detector.detect(tile, statistics, manifold,
+                                      {min_contrast, scale, transfer, threads},
+                                      {wanted[0], wanted[1], wanted[2], wanted[3]});
+             }));
+           });
 }
 
 }  // namespace edgefold::bindings

@@ -29,9 +29,9 @@ void bind_filtering(py::module_& module) {
   });
   module.def("refit", [](const Tile& image, const Manifold& manifold, const Rows<bool>& window,
                          const RowsView<double>& points, std::array<int, 3> labels,
-                         double srgb_white, int threads) {
+                         const Transfer& transfer, int threads) {
     return without_gil(
-        [&] { return refit(image, manifold, window, points, {labels, srgb_white, threads}); });
+        [&] { return refit(image, manifold, window, points, {labels, transfer, threads}); });
   });
 }
 

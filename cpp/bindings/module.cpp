@@ -6,6 +6,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   module.attr("version") = EDGEFOLD_VERSION;
   bind_threads(module);
   bind_image(module);
+  bind_transfer(module);
   bind_manifold(module);
   bind_edges(module);
   bind_edge_stages(module);

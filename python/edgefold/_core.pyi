@@ -31,6 +31,23 @@ class Tile:
         left: int = 0,
     ) -> None: ...
 
+class Transfer:
+    def __init__(self) -> None: ...
+    @staticmethod
+    def srgb(white: float, /) -> Transfer: ...
+    @staticmethod
+    def power(gamma: float, white: float, /) -> Transfer: ...
+    @staticmethod
+    def bt709(white: float, /) -> Transfer: ...
+    @staticmethod
+    def pq(white: float, /) -> Transfer: ...
+    @staticmethod
+    def hlg(white: float, /) -> Transfer: ...
+    @staticmethod
+    def sampled(light: Sequence[float], white: float, /) -> Transfer: ...
+    def to_light(self, stored: NDArray[Any], /) -> NDArray[np.float64]: ...
+    def to_stored(self, light: NDArray[Any], /) -> NDArray[np.float64]: ...
+
 class Statistics:
     offset: float
     gain: float
@@ -153,7 +170,7 @@ class Detector:
         manifold: StepManifold,
         min_contrast: float | None,
         scale: int,
-        srgb_white: float,
+        transfer: Transfer,
         threads: int,
         top_bottom_left_right: Sequence[float],
         /,
@@ -248,6 +265,6 @@ def refit(
     window: NDArray[np.bool_],
     points: NDArray[np.float64],
     labels: list[int],
-    srgb_white: float,
+    transfer: Transfer,
     threads: int,
 ) -> NDArray[np.float64]: ...

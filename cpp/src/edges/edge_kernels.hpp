@@ -5,6 +5,7 @@
 
 #include "edges/chains/chain_kernels.hpp"
 #include "image/pixel_kernels.hpp"
+#include "image/transfer.hpp"
 
 namespace edgefold {
 
@@ -139,7 +140,8 @@ struct Thresholds {
   float whiteness = 1;         // the share of the noise that a fit may leave over
   float exact_unit = 0;        // if set, every candidate's kUnit; it divides a grey level
   float least_width = 0;       // of a strong point; a quarter more if no model fits it
-  float codes = 0, black = 0;  // for sRGB, the span of the codes and the value of the first; else 0
+  float codes = 0, black = 0;  // under a curve, the codes' span and the first's value; else 0
+  Curve curve = {};
 };
 
 struct PointRows {

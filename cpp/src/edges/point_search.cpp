@@ -35,7 +35,7 @@ void PointSearch::find(const Job& job, const Octave& octave, const Area& area, R
 
 void PointSearch::find_fine(const Job& job, const Area& area, PointStore& points) {
   const auto read = [&](BlockPlanes& planes, Block& block) {
-    planes.read(job.tile, job.statistics, job.fine.scale, {true, job.options.srgb_white}, block);
+    planes.read(job.tile, job.statistics, job.fine.scale, {true, job.options.transfer}, block);
     coarse_image_.reduce(block);
   };
   coarse_image_.reset(job.coarse, job.tile.pixels.colours());

@@ -37,10 +37,11 @@ Thresholds choose_thresholds(const Statistics& statistics, const DetectOptions& 
                         std::max(normalised(strong), kLeastFloor)};
   thresholds.whiteness =
       std::max(static_cast<float>(statistics.whiteness), tuning::kLeastWhiteness);
-  if (scale == 1 && options.srgb_white == 0) thresholds.exact_unit = exact_unit(statistics);
+  if (scale == 1 && options.transfer.is_linear()) thresholds.exact_unit = exact_unit(statistics);
   if (scale > options.scale) thresholds.least_width = tuning::kLeastSoftWidth;
-  if (options.srgb_white > 0) {
-    thresholds.codes = normalised(options.srgb_white);
+  if (!options.transfer.is_linear()) {
+    thresholds.curve = options.transfer.curve();
+    thresholds.codes = normalised(options.transfer.white());
     thresholds.black = normalised(-statistics.offset);
   }
   return thresholds;

@@ -11,7 +11,7 @@ namespace edgefold {
 struct DetectOptions {
   std::optional<double> min_contrast;  // in the image's units; replaces the automatic floors
   int scale = 1;                       // 1, 2 or 4
-  double srgb_white = 0;               // the code of white if values are sRGB; 0 if they are linear
+  Transfer transfer = {};
   int threads = 0;
 };
 

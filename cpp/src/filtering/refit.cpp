@@ -13,15 +13,11 @@ constexpr int kRounds = 3;                   // of centring the window on the fi
 
 enum Column { kX, kY, kDirection, kBlur, kContrast, kResidual, kColumns };
 
-double to_light(double code) {
-  return code <= 0.04045 ? code / 12.92 : std::pow((code + 0.055) / 1.055, 2.4);
-}
-
 class Sampler {
  public:
-  Sampler(const Tile& image, const Rows<bool>& window, double srgb_white)
+  Sampler(const Tile& image, const Rows<bool>& window, const Transfer& transfer)
       : image_(image),
-        white_(srgb_white),
+        transfer_(transfer),
         dx_(window.count()),
         dy_(window.count()),
         middle_((window.cols() - 1) / 2.0, (window.rows() - 1) / 2.0),
@@ -55,7 +51,8 @@ class Sampler {
       }
     });
     const double norm = mix(stored_, direction);
-    if (white_ > 0) mix((stored_ / white_).unaryExpr(&to_light), direction);
+    if (!transfer_.is_linear())
+      mix(stored_.unaryExpr([&](double value) { return transfer_.to_light(value); }), direction);
     for (Index i = 0; i < dx_.size(); ++i) patch[i] = static_cast<float>(mixed_[i]);
     return norm;
   }
@@ -91,7 +88,7 @@ class Sampler {
   }
 
   const Tile& image_;
-  double white_;
+  const Transfer& transfer_;
   Eigen::ArrayXd dx_, dy_, mixed_;
   Eigen::Array2d middle_;
   Eigen::ArrayXXd stored_;
@@ -104,7 +101,7 @@ Rows<double> refit(const Tile& image, const Manifold& manifold, const Rows<bool>
   const Index pixels = window.count();
   Rows<double> fits = Rows<double>::Constant(points.rows(), kColumns, kNan);
   for_each_block(points.rows(), options.threads, [&](Index first, Index count) {
-    Sampler sampler(image, window, options.srgb_white);
+    Sampler sampler(image, window, options.transfer);
     struct Attempt {
       Index point;
       Eigen::Array2d centre;

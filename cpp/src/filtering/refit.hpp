@@ -4,13 +4,14 @@
 #include <array>
 
 #include "image/tile.hpp"
+#include "image/transfer.hpp"
 #include "manifold/manifold.hpp"
 
 namespace edgefold {
 
 struct RefitOptions {
   std::array<int, 3> labels;  // which parameters are direction, position and blur
-  double srgb_white = 0;      // if positive, values are sRGB codes up to this
+  Transfer transfer = {};
   int threads = 0;
 };
 

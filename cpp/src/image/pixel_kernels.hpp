@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "base/compiler.hpp"
+#include "image/transfer.hpp"
 
 namespace edgefold {
 
@@ -44,8 +45,9 @@ struct PixelKernels {
   void (*opponents)(const float* from, std::ptrdiff_t count, int channels, float* to,
                     std::ptrdiff_t plane);
 
-  // In place, from the sRGB code `scale` * value + `offset` to light; both run from 0 to 1.
-  void (*linearise)(float* values, std::ptrdiff_t count, float scale, float offset);
+  // In place, from the code `scale` * value + `offset` to light; both run from 0 to 1.
+  void (*linearise)(const Curve& curve, float* values, std::ptrdiff_t count, float scale,
+                    float offset);
 };
 
 }  // namespace edgefold

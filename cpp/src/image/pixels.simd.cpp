@@ -1,6 +1,6 @@
 // Most of these loops are plain enough for the compiler to vectorise, tails included.
 #include "image/pixel_kernels.hpp"
-#include "image/srgb.simd.hpp"
+#include "image/transfer.simd.hpp"
 
 namespace edgefold {
 namespace {
@@ -97,12 +97,14 @@ void opponents(const float* from, std::ptrdiff_t count, int channels, float* to,
   (channels == 3 ? opponents_of<3> : opponents_of<4>)(from, count, to, to + plane, to + 2 * plane);
 }
 
-void linearise(float* values, std::ptrdiff_t count, float scale, float offset) {
+void linearise(const Curve& shared, float* values, std::ptrdiff_t count, float scale,
+               float offset) {
+  const Curve curve = shared;  // which no store can change, so its kind is tested once
   for (; count >= kLanes; count -= kLanes, values += kLanes)
-    store(values, srgb_to_light(load(values) * scale + offset));
+    store(values, to_light(curve, load(values) * scale + offset));
   float tail[kLanes] = {};
   std::memcpy(tail, values, count * sizeof(float));
-  store(tail, srgb_to_light(load(tail) * scale + offset));
+  store(tail, to_light(curve, load(tail) * scale + offset));
   std::memcpy(values, tail, count * sizeof(float));
 }
 

@@ -55,7 +55,7 @@ void RowReader::read(Index y, float* to, Index plane) {
 }
 
 void RowReader::read_rows(Index y, Index count, float* to, Index stride, Index plane) {
-  if (octave_.scale == 1 && tile_.pixels.channels == 1 && rendering_.srgb_white == 0 &&
+  if (octave_.scale == 1 && tile_.pixels.channels == 1 && rendering_.transfer.is_linear() &&
       !tile_.mask.data) {
     return convert(y, count, to, stride);
   }
@@ -93,8 +93,9 @@ void RowReader::read_full_size(Index y, float* to, Index plane) {
   const auto& table = kernels<PixelKernels>();
   float* const values = view.channels == 1 ? to : channels_.data();
   convert(y, 1, values, 0);
-  if (const double white = rendering_.srgb_white; white > 0) {
-    table.linearise(values, view.width * view.channels,
+  if (const Transfer& transfer = rendering_.transfer; !transfer.is_linear()) {
+    const double white = transfer.white();
+    table.linearise(transfer.curve(), values, view.width * view.channels,
                     static_cast<float>(std::min(1 / (statistics_.gain * white), 1e20)),
                     static_cast<float>(std::clamp(statistics_.offset / white, -1e20, 1e20)));
   }

@@ -6,6 +6,7 @@
 #include "image/pyramid.hpp"
 #include "image/statistics.hpp"
 #include "image/tile.hpp"
+#include "image/transfer.hpp"
 
 namespace edgefold {
 
@@ -13,8 +14,7 @@ inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
 
 struct Rendering {
   bool opponents = false;  // colour becomes the three planes of kOpponentColours, instead of luma
-  double srgb_white =
-      0;  // if positive, values are sRGB codes up to this, and become light from 0 to 1
+  Transfer transfer = {};  // unless it is linear, values become light from 0 to 1
 };
 
 // Holds scratch rows: one for each thread.

@@ -37,14 +37,14 @@ def refit(
     tile: _core.Tile,
     manifold: Manifold,
     min_contrast: float | None,
-    srgb_white: float,
+    transfer: _core.Transfer,
     threads: int,
 ) -> dict[str, NDArray[Any]]:
     """Replace what the manifold measures, and drop the points that it cannot."""
     assert manifold.window is not None
     points = np.column_stack([columns["x"], columns["y"], columns["direction"]])
     labels = [manifold.parameter_names.index(name) for name in LABELS]
-    fits = _core.refit(tile, manifold._core, manifold.window, points, labels, srgb_white, threads)
+    fits = _core.refit(tile, manifold._core, manifold.window, points, labels, transfer, threads)
     names = ("x", "y", "direction", "blur", "contrast", "residual")
     new = {**columns, **dict(zip(names, fits.T, strict=True))}
     kept = new["contrast"] >= (min_contrast or 0)  # False for NaN

@@ -44,6 +44,10 @@ class Search:
     options: dict[str, Any]
     threads: int
 
+    @property
+    def transfer(self) -> _core.Transfer:
+        return _core.Transfer.srgb(self.white) if self.white else _core.Transfer()
+
     def job(self, buffers: _core.Detector | None = None) -> tiling.Job[Edges]:
         halo = _core.Detector.halo * self.options["scale"]
         work = functools.partial(self.in_tile, buffers=buffers)
@@ -72,7 +76,7 @@ class Search:
             step_manifold(),
             least * CANDIDATE_SHARE if least and "manifold" in self.options else least,
             self.options["scale"],
-            self.white,
+            self.transfer,
             self.threads,
             bounds,
         )
@@ -82,7 +86,7 @@ class Search:
             # Refitting counts from the tile's own corner.
             columns = _shifted(columns, -image.left, -image.top)
             least = self.options["min_contrast"]
-            columns = refit(columns, image.tile(), manifold, least, self.white, self.threads)
+            columns = refit(columns, image.tile(), manifold, least, self.transfer, self.threads)
             columns = _shifted(columns, image.left, image.top)
         noise = self.statistics.channel_noise()
         return Edges(**columns, noise=noise, shape=self.shape, _options=self.options)

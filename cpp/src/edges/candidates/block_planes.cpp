@@ -60,7 +60,7 @@ Block BlockPlanes::for_area(const Area& area, const Octave& octave, int channels
 
 void BlockPlanes::read(const Tile& tile, const Statistics& statistics, int scale,
                        Rendering rendering, Block& block) {
-  if (scale == 1 && rendering.srgb_white == 0 && suits_integers(tile, statistics))
+  if (scale == 1 && rendering.transfer.is_linear() && suits_integers(tile, statistics))
     return read_integers(tile, statistics, block);
   const Area all = with_halo(block);
   const Tile strip = tile.columns(scale * all.left, scale * (all.left + all.columns));

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "edges/candidates/mix.simd.hpp"
+#include "edges/candidates/stored_units.simd.hpp"
 #include "edges/fit/subsets.simd.hpp"
 #include "edges/tuning.hpp"
-#include "image/srgb.simd.hpp"
 #include "simd/gathers.hpp"
 #include "simd/staggered.hpp"
 
@@ -63,35 +63,6 @@ EDGEFOLD_INLINE Mix<3> edge_colour(const Around* planes, Mask steep) {
   return mix;
 }
 
-// Codes for each unit of light across an edge: the chord of the sRGB curve between its two sides.
-template <int kChannels>
-Floats codes_per_light(const Block& block, Ints at, Ints u, Floats soft) {
-  Floats low[kChannels], high[kChannels];
-  for (int k = 0; k < kChannels; ++k) low[k] = 1e9f, high[k] = -1e9f;
-  const Ints far = u * to_ints(floor(clamp(soft, 2, 6)));
-  const Indices places[] = {Indices(at - far), Indices(at + u - far), Indices(at - u),
-                            Indices(at + u),   Indices(at + far - u), Indices(at + far)};
-  for (const Indices& place : places) {
-    Floats planes[kChannels];
-    gather_rows(block.pixels, place.of, planes, [](int k) { return k * Block::kPlane; });
-    EDGEFOLD_UNROLL(3)
-    for (int colour = 0; colour < kChannels; ++colour) {
-      Floats light = planes[0];
-      for (int k = 1; k < kChannels; ++k) light += kOpponentColours[k][colour] * planes[k];
-      low[colour] = at_most(light, low[colour]);
-      high[colour] = at_least(light, high[colour]);
-    }
-  }
-  Floats codes = 0, light = 0;
-  EDGEFOLD_UNROLL(3)
-  for (int colour = 0; colour < kChannels; ++colour) {
-    const Floats step = light_to_srgb(high[colour]) - light_to_srgb(low[colour]);
-    codes += step * step;
-    light += (high[colour] - low[colour]) * (high[colour] - low[colour]);
-  }
-  return clamp(sqrt(codes / light), 0.3f, 12.92f);
-}
-
 template <int kChannels>
 EDGEFOLD_INLINE Floats noise_at(const Thresholds& thresholds, Floats level,
                                 const Mix<kChannels>& mix) {
@@ -123,7 +94,7 @@ EDGEFOLD_INLINE void read_energy(const Block& block, Columns at) {
 // Many peaks are too faint or too sharp, and their three energies show it: the parabola's bend is
 // at least `narrowness`. Returns how many it keeps.
 EDGEFOLD_INLINE int drop_faint(const Thresholds& thresholds, Columns at, int left, Columns to) {
-  // What a step of light is in sRGB codes is not known yet.
+  // What a step of light is in codes is not known yet.
   const float least =
       thresholds.codes > 0 ? 0 : 2 * kPeakContrastMargin * thresholds.weak_contrast / kRootTwoPi;
   const float width = kPeakWidthMargin * thresholds.least_width;
@@ -192,10 +163,10 @@ EDGEFOLD_INLINE int measure_step(const Block& block, const Thresholds& threshold
   Floats level = load(at[kGrey]), units = 1;
   if (thresholds.codes > 0) {
     const Ints u = select(load(at[kSteep]) > 0.0f, Ints(Block::kStride), Ints(1));
-    units =
-        thresholds.codes * codes_per_light<kChannels>(block, load(at.ints(kPixel)), u,
-                                                      1.5f + 3.0f * width * sqrt(secant_squared));
-    level = thresholds.codes * light_to_srgb(level) + thresholds.black;
+    units = thresholds.codes *
+            codes_per_light<kChannels>(thresholds.curve, block, load(at.ints(kPixel)), u,
+                                       1.5f + 3.0f * width * sqrt(secant_squared));
+    level = thresholds.codes * to_code(thresholds.curve, level) + thresholds.black;
   }
   const Floats contrast = kRootTwoPi * units * load(at[kGradient]) *
                           (1.0f + 0.5f * bend * shift * shift) * sqrt(variance + kGradientVariance);

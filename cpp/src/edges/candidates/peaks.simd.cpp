@@ -72,8 +72,10 @@ EDGEFOLD_INLINE Mask is_peak(const float* energy, RowCursor& row, Floats floor) 
 
 // The energy waits on the cache and the peaks on arithmetic, so they share a loop. The energy keeps
 // two rows ahead: a load that straddles two fresh stores would stall.
-template <int kChannels, bool kSrgb>
-EDGEFOLD_APART int find_in(const Block& shared, int& row, float least, std::int32_t* first) {
+template <int kChannels, bool kCurved>
+EDGEFOLD_APART int find_in(const Block& shared, int& row, const Curve& curve, float least,
+                           std::int32_t* first) {
+  const LeastEnergy in_light(curve, least);
   constexpr int kAhead = 2 * Block::kStride - Block::kPixelHalo;
   const float* const smooth = shared.smooth;
   float* const energy = shared.energy;
@@ -92,9 +94,8 @@ EDGEFOLD_APART int find_in(const Block& shared, int& row, float least, std::int3
       EDGEFOLD_UNROLL(4)
       for (; at < end; at += kLanes, pixel += kLanes) {
         measure();
-        // The square of the light in a code is at least the light itself, give or take its colour.
-        const Packer pack(is_peak(energy + at, energy_row,
-                                  kSrgb ? least * clamp(load(smooth + at), 0.004f, 1) : least));
+        const Packer pack(
+            is_peak(energy + at, energy_row, kCurved ? in_light.at(load(smooth + at)) : least));
         pack.count_from(to, pixel);
         to += pack.count();
       }
@@ -110,12 +111,12 @@ int find(const Block& block, int& row, const Thresholds& thresholds, Columns can
   const float softest = kRootTwoPi * sqrtf(kWidestWidth * kWidestWidth + kGradientVariance);
   const float gradient = fmaxf(kWeakSignificance * kGradientNoise * thresholds.noise,
                                thresholds.weak_contrast / softest);
-  const bool srgb = thresholds.codes > 0;
-  const float least = 4 * gradient * gradient / (srgb ? thresholds.codes * thresholds.codes : 1);
-  const auto kernel = block.channels == 1 ? srgb ? find_in<1, true> : find_in<1, false>
-                      : srgb              ? find_in<3, true>
+  const bool curved = thresholds.codes > 0;
+  const float least = 4 * gradient * gradient / (curved ? thresholds.codes * thresholds.codes : 1);
+  const auto kernel = block.channels == 1 ? curved ? find_in<1, true> : find_in<1, false>
+                      : curved            ? find_in<3, true>
                                           : find_in<3, false>;
-  return kernel(block, row, least, candidates.ints(kPixel));
+  return kernel(block, row, thresholds.curve, least, candidates.ints(kPixel));
 }
 
 int describe(const Block& block, const Thresholds& thresholds, Columns candidates, int count) {
