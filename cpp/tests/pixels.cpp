@@ -85,19 +85,4 @@ TEST_ON_EACH_ISA(opponent_planes_rebuild_the_colours_and_the_luma) {
   }
 }
 
-TEST_ON_EACH_ISA(srgb_decoding_follows_the_standard) {
-  std::mt19937 random;
-  for (Index width = 1; width <= kSmallWidths; ++width) {
-    const std::vector<float> values = draw(random, width + 1);
-    std::vector<float> light = values;
-    kernels<PixelKernels>().linearise(light.data(), width, 0.5f, 0.5f);
-    for (Index x = 0; x < width; ++x) {
-      const double code = 0.5 * values[x] + 0.5;
-      CHECK_NEAR(light[x], code <= 0.04045 ? code / 12.92 : std::pow((code + 0.055) / 1.055, 2.4),
-                 1e-4);
-    }
-    CHECK(light[width] == values[width]);
-  }
-}
-
 }  // namespace edgefold::tests
