@@ -8,21 +8,29 @@ if(MSVC)
   message(FATAL_ERROR "edgefold needs GCC or Clang, and MSVC is not supported. On Windows, use WSL.")
 endif()
 
-option(EDGEFOLD_PYTHON "Build the Python module" ON)
+option(EDGEFOLD_PYTHON "Build and install the Python module, in place of the C++ package" ON)
 option(EDGEFOLD_TESTS "Build the C++ tests by default, and register them with CTest" OFF)
 option(EDGEFOLD_WERROR "Treat compiler warnings as errors" OFF)
 option(EDGEFOLD_CHECK_SYMBOLS "Fail if AVX kernels export shared symbols" ${EDGEFOLD_WERROR})
 option(EDGEFOLD_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
+get_property(has_many_configurations GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+if(NOT CMAKE_BUILD_TYPE AND NOT has_many_configurations)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
+include(GNUInstallDirs)
+
+# The suffixes are where the PyPI packages cmeel-eigen and pythran keep these headers.
 find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+find_path(XSIMD_DIR xsimd/xsimd.hpp HINTS ${CMAKE_PREFIX_PATH} ENV CMAKE_PREFIX_PATH
+  PATH_SUFFIXES pythran REQUIRED)
 find_package(OpenMP)
 find_package(Threads REQUIRED)
-find_path(XSIMD_DIR xsimd/xsimd.hpp HINTS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES pythran REQUIRED)
 
 add_library(edgefold_options INTERFACE)
 target_include_directories(edgefold_options INTERFACE cpp/src cpp)
@@ -47,11 +55,19 @@ target_link_libraries(edgefold_private INTERFACE edgefold_options Eigen3::Eigen)
 # Eigen's own threads would make sums depend on the thread count.
 target_compile_definitions(edgefold_private INTERFACE EIGEN_DONT_PARALLELIZE)
 
+file(GLOB manifolds CONFIGURE_DEPENDS python/edgefold/data/*.npz)
+add_custom_command(OUTPUT embedded.cpp DEPENDS ${manifolds} cpp/cmake/embed.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} "-DARCHIVES=${manifolds}" -DOUTPUT=${PROJECT_BINARY_DIR}/embedded.cpp
+    -P ${PROJECT_SOURCE_DIR}/cpp/cmake/embed.cmake)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "\\.simd\\.cpp$")
-add_library(edgefold STATIC ${sources})
+add_library(edgefold STATIC ${sources} ${PROJECT_BINARY_DIR}/embedded.cpp)
 add_library(edgefold::edgefold ALIAS edgefold)
 set_target_properties(edgefold PROPERTIES UNITY_BUILD OFF)
+target_compile_features(edgefold PUBLIC cxx_std_17)
+target_include_directories(edgefold PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(edgefold PRIVATE $<BUILD_INTERFACE:edgefold_private> Threads::Threads)
 if(OpenMP_CXX_FOUND)
   target_link_libraries(edgefold PRIVATE OpenMP::OpenMP_CXX)
@@ -82,7 +98,7 @@ if(EDGEFOLD_X86)
   if(EDGEFOLD_CHECK_SYMBOLS)
     add_custom_command(TARGET edgefold PRE_LINK VERBATIM COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
       "-DOBJECTS=$<TARGET_OBJECTS:kernels_avx2>;$<TARGET_OBJECTS:kernels_avx512>"
-      -P ${PROJECT_SOURCE_DIR}/cpp/src/simd/check_symbols.cmake)
+      -P ${PROJECT_SOURCE_DIR}/cpp/cmake/check_symbols.cmake)
   endif()
 endif()
 
@@ -96,6 +112,16 @@ if(EDGEFOLD_PYTHON)
   # With CMAKE_UNITY_BUILD, as pip builds, the bindings parse and instantiate pybind11 only once.
   set_target_properties(_core PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
   install(TARGETS _core DESTINATION edgefold)
+else()
+  include(CMakePackageConfigHelpers)
+  set(package ${CMAKE_INSTALL_LIBDIR}/cmake/edgefold)
+  configure_file(cpp/cmake/edgefoldConfig.cmake.in edgefoldConfig.cmake @ONLY)
+  write_basic_package_version_file(edgefoldConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+  install(TARGETS edgefold EXPORT edgefoldTargets)
+  install(EXPORT edgefoldTargets NAMESPACE edgefold:: DESTINATION ${package})
+  install(FILES ${PROJECT_BINARY_DIR}/edgefoldConfig.cmake
+    ${PROJECT_BINARY_DIR}/edgefoldConfigVersion.cmake DESTINATION ${package})
+  install(DIRECTORY cpp/include/ TYPE INCLUDE)
 endif()
 
 # Without EDGEFOLD_TESTS, the tests are built only when asked for by name.

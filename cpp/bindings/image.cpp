@@ -3,7 +3,6 @@
 #include "image/block_sample.hpp"
 #include "image/row_reader.hpp"
 #include "image/statistics.hpp"
-#include "measure/steepness.hpp"
 #include "simd/dispatch.hpp"
 
 namespace edgefold::bindings {
@@ -110,12 +109,6 @@ void bind_image(py::module_& module) {
   bind_sample(module);
   module.def("measure_statistics", &measure_statistics, py::arg("image"),
              py::arg("opponents") = false, py::call_guard<py::gil_scoped_release>());
-  module.def("measure_steepness", [](const Tile& image, const Statistics& statistics, Index side) {
-    Array<float> cells({divide_up(image.pixels.height, side), divide_up(image.pixels.width, side)});
-    float* to = cells.mutable_data();
-    without_gil([&] { measure_steepness(image, statistics, side, to); });
-    return cells;
-  });
   module.def("reduced", &reduced);
 
   module.attr("instruction_sets") = py::make_tuple(kIsaNames[0], kIsaNames[1], kIsaNames[2]);

@@ -12,7 +12,6 @@ from scipy.ndimage import gaussian_filter
 from scipy.special import ndtr
 
 import edgefold as ef
-from edgefold import _core
 from edgefold.cli import main
 from tests.scenes import Disc, Line, srgb_encode
 
@@ -100,18 +99,6 @@ def test_the_result_pickles_and_ignores_the_thread_count():
 def test_bad_options_are_named():
     with pytest.raises(ValueError, match="transfer"):
         ef.sharpness(np.zeros((9, 9)), transfer="gamma")
-
-
-def test_steepness_matches_numpy(isa, rng):
-    image = rng.normal(size=(43, 37))
-    image[8, 5] = np.nan
-    tile = _core.Tile(image)
-    statistics = _core.measure_statistics(tile)
-    square = (image[:-2, 2:] - image[:-2, :-2]) ** 2 + (image[2:, :-2] - image[:-2, :-2]) ** 2
-    terms = np.zeros((48, 48))
-    terms[:41:8, :35] = np.nan_to_num(square[::8] ** 2) * statistics.gain**4
-    expected = terms.reshape(3, 16, 3, 16).sum((1, 3))
-    assert _core.measure_steepness(tile, statistics, 16) == pytest.approx(expected, rel=1e-4)
 
 
 def test_the_command_leaves_a_blank_image_empty_and_names_a_bad_one(tmp_path, capsys):

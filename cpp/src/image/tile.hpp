@@ -49,6 +49,17 @@ struct Tile {
     }
     return part;
   }
+
+  // Likewise in rows.
+  Tile rows(Index first, Index last) const {
+    Tile part = *this;
+    part.top = std::max(first, top);
+    for (ImageView* view : {&part.pixels, &part.mask}) {
+      if (view->data) view->data = view->at(part.top - top, 0);
+      view->height = std::min(last, top + pixels.height) - part.top;
+    }
+    return part;
+  }
 };
 
 // Calls visit(T{}) with the C++ type of a pixel.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/buffer.hpp"
+#include "base/threads.hpp"
 #include "image/row_reader.hpp"
 
 namespace edgefold {
@@ -26,6 +27,7 @@ void measure_steepness(const Tile& image, const Statistics& statistics, Index si
   RowReader reader(image, statistics);
   std::vector<float> upper(width), lower(width), columns;
   for (Index top = 0; top < height; top += side) {
+    stop_if_interrupted();
     columns.assign(round_up(width, side), 0);
     for (Index y = top; y < std::min(top + side, height - kSpan); y += kRowStep) {
       reader.read(y, upper.data());

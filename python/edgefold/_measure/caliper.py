@@ -1,6 +1,5 @@
 """``caliper``."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +10,8 @@ from edgefold import _core
 from edgefold._edges.detect import detect
 from edgefold._edges.results import Edges
 from edgefold._io.images import ImageLike
-from edgefold._measure.fits import point_table
 from edgefold._run import checks
 from edgefold._run.results import ReadOnly
-
-_LEAST_WIDTH = 3  # px; a narrower strip may hold only one point of an edge
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,21 +78,14 @@ def caliper(
     >>> caliper(image, (5, 24), (60, 24)).widths.round(1)
     array([25.])
     """
-    (x, y), (x1, y1) = _point("start", start), _point("end", end)
-    length = math.hypot(x1 - x, y1 - y)
-    if length == 0:
-        raise ValueError(f"start and end must differ, got {start!r} for both")
-    if (checks.amount("width", width) or 0) < _LEAST_WIDTH:
-        raise ValueError(f"width must be at least {_LEAST_WIDTH} px, got {width!r}")
+    segment = *_point("start", start), *_point("end", end)
+    width = checks.amount("width", width) or 0
     if isinstance(image, Edges) and options:
         raise TypeError(f"{', '.join(options)} cannot apply to edges that are already detected")
     edges = image if isinstance(image, Edges) else detect(image, **options)
-    dx, dy = (x1 - x) / length, (y1 - y) / length
-    rows = _core.caliper(point_table(edges), x, y, dx, dy, length, width)
-    positions, std, polarity = np.array(rows, np.float64).reshape(-1, 3).T
-    return Crossings(
-        positions, std, polarity.astype(np.int8), x + positions * dx, y + positions * dy
-    )
+    rows = _core.caliper(edges, *segment, width)
+    positions, std, polarity, x, y = np.array(rows, np.float64).reshape(-1, 5).T
+    return Crossings(positions, std, polarity.astype(np.int8), x, y)
 
 
 def _point(name: str, value: ArrayLike) -> tuple[float, float]:

@@ -113,7 +113,7 @@ def _describe(shape: Shape) -> dict[str, Any]:
     """The columns that depend on the kind of shape, with lengths in px."""
     fit = shape.fit
     if isinstance(fit, CircleFit):
-        sweep = math.degrees(shape.sweep()[1])
+        sweep = math.degrees(shape.arc_sweep)
         return {
             "shape": "circle" if sweep > 270 else "arc",
             "diameter_": fit.diameter,
@@ -129,7 +129,7 @@ def _describe(shape: Shape) -> dict[str, Any]:
             "major_axis_std_": 2 * fit.major_std,
             "minor_axis_": 2 * fit.minor,
             "minor_axis_std_": 2 * fit.minor_std,
-            "arc_deg": math.degrees(shape.sweep()[1]),
+            "arc_deg": math.degrees(shape.arc_sweep),
             "form_error_": fit.form_error,
         }
     x, y = shape.trace().mean(axis=0)

@@ -1,0 +1,48 @@
+#include "api/manifolds.hpp"
+
+#include "api/embedded.hpp"
+
+namespace edgefold::api {
+namespace {
+
+StepManifold make_step_manifold() {
+  const auto array = [](const char* name) { return embedded_array("step_manifold", name); };
+  return {array("filters").shape[0],
+          array("filters").values<float>().data(),
+          array("charts").values<float>().data(),
+          array("constants").values<float>().data(),
+          array("lookup").values<std::uint8_t>().data(),
+          array("lookup").shape.data(),
+          array("bounds").values<float>().data()};
+}
+
+// With the last axis as the columns.
+template <class T>
+Rows<T> rows_of(const EmbeddedArray& array) {
+  const std::vector<T> values = array.values<T>();
+  const Eigen::Index columns = array.shape.back();
+  return Eigen::Map<const Rows<T>>(values.data(), values.size() / columns, columns);
+}
+
+DenoiseManifold make_denoise_manifold() {
+  const auto array = [](const char* name) { return embedded_array("denoise_manifold", name); };
+  const std::vector<char32_t> header = array("header").values<char32_t>();
+  const std::u32string_view json(header.data(), header.size());
+  return {{rows_of<float>(array("centres")), rows_of<float>(array("axes"))},
+          rows_of<std::uint8_t>(array("window")).cast<bool>(),
+          json.find(U"\"normalize\": true") != json.npos};
+}
+
+}  // namespace
+
+const StepManifold& step_manifold() {
+  static const StepManifold manifold = make_step_manifold();
+  return manifold;
+}
+
+const DenoiseManifold& denoise_manifold() {
+  static const DenoiseManifold manifold = make_denoise_manifold();
+  return manifold;
+}
+
+}  // namespace edgefold::api

@@ -1,0 +1,56 @@
+#include "edges/whole_image.hpp"
+
+namespace edgefold {
+namespace {
+
+// A tile's working memory is about 10 bytes a pixel, and its halo is work done twice.
+constexpr Index kTileSide = 8192;
+
+void append(const Edges& found, std::vector<ef::EdgePoint>& points) {
+  const EdgeColumns& c = found.columns();
+  if (points.empty()) points.reserve(found.size());
+  for (Index i = 0; i < found.size(); ++i) {
+    points.push_back({c.x[i], c.y[i], c.direction[i], c.blur[i], c.contrast[i], c.curvature[i],
+                      c.residual[i], c.position_std[i]});
+  }
+}
+
+// Where the places end whose nearest pixel lies before `pixel`.
+double cut_before(Index pixel, Index size) {
+  return pixel <= 0 ? -HUGE_VAL : pixel >= size ? HUGE_VAL : pixel - 0.5;
+}
+
+}  // namespace
+
+double srgb_white(PixelType type, const Statistics& statistics) {
+  if (type == PixelType::u8) return 255;
+  if (type == PixelType::u16) return 65535;
+  const double typical = std::max(std::abs(statistics.offset), statistics.range);
+  return typical <= 2 ? 1 : typical <= 512 ? 255 : std::max(65535.0, typical / 2);
+}
+
+ef::Edges detect_whole(const Tile& image, const StepManifold& manifold,
+                       const ef::DetectOptions& options, Detector& detector) {
+  Statistics statistics = measure_statistics(image, true);
+  if (options.noise) statistics.dictate_noise(*options.noise);
+  const bool is_srgb = options.transfer == ef::Transfer::srgb;
+  const DetectOptions settings{options.min_contrast, options.scale,
+                               is_srgb ? srgb_white(image.pixels.type, statistics) : 0,
+                               options.threads};
+
+  ef::Edges edges{{}, statistics.channel_noise(), options.scale};
+  const Index height = image.pixels.height, width = image.pixels.width;
+  const Index halo = Detector::kHalo * options.scale;
+  for (Index top = 0; top < height; top += kTileSide) {
+    for (Index left = 0; left < width; left += kTileSide) {
+      const Index bottom = top + kTileSide, right = left + kTileSide;
+      const Tile tile = image.rows(top - halo, bottom + halo).columns(left - halo, right + halo);
+      const Bounds own{cut_before(top, height), cut_before(bottom, height), cut_before(left, width),
+                       cut_before(right, width)};
+      append(detector.detect(tile, statistics, manifold, settings, own), edges.points);
+    }
+  }
+  return edges;
+}
+
+}  // namespace edgefold

@@ -1,0 +1,10 @@
+// The circles, ellipses and straight sides among an image's edges, with sides joined at corners.
+#pragma once
+
+#include "edgefold/fits.hpp"
+
+namespace edgefold::measure {
+
+std::vector<ef::Shape> find_shapes(const ef::Edges& edges, int threads);
+
+}  // namespace edgefold::measure

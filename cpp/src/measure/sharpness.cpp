@@ -1,0 +1,167 @@
+// The steepest edges vote, each by how well a lone step fits it. The image is halved until they fit
+// the detector's window.
+#include "measure/sharpness.hpp"
+
+#include <utility>
+
+#include "edges/whole_image.hpp"
+#include "measure/fit.hpp"
+#include "measure/luma.hpp"
+
+namespace edgefold::measure {
+namespace {
+
+constexpr Index kRim = 3;  // px; a point nearer to missing pixels has only part of its window
+
+// Blocking, banding and ringing are sharp but faint. Edges must pass these floors on contrast.
+constexpr double kLeastShare = 0.08;  // of the image's range
+constexpr double kLeastSigmas = 5;    // the steepest cells of pure noise hold chance edges
+constexpr double kLeastSteps = 5;     // of quantisation
+// Below this many steps they may still be JPEG's, and yield to clearly stronger, softer edges.
+constexpr double kSureSteps = 24, kClearlyStronger = 1.5;
+// Of the brightness. Levels further apart are a drawing's, not rounding's.
+constexpr double kCoarsestStep = 1.0 / 64;
+
+constexpr std::size_t kFewestVoters = 8;  // fewer are a speck
+constexpr std::size_t kMostVoters = 200;  // the outline of a subject 50 px across
+constexpr double kGoodMisfit = 0.03;      // residual over contrast at which a point has half a vote
+constexpr double kPoorMisfit = 0.1;   // and from which it is likelier a line or texture than a step
+constexpr double kWidestBlur = 2.6;   // px of a level; softer edges overflow the detector's window
+constexpr Index kSmallestLevel = 12;  // px
+
+double square(double value) { return value * value; }
+
+// The image at one size.
+struct Level {
+  explicit Level(const Tile& image) : tile(image), statistics(measure_statistics(image)) {}
+
+  // The original's stored value is zero() + unit() * a normalised value of this level.
+  double zero() const { return stored_zero + stored_unit * statistics.offset; }
+  double unit() const { return stored_unit / statistics.gain; }
+  double noise() const { return stored_unit * statistics.noise; }  // in the original's units
+
+  bool halve() {
+    if (std::min(tile.pixels.height, tile.pixels.width) < 2 * kSmallestLevel) return false;
+    pixels = reduced_luma(tile, statistics, 2);
+    stored_zero = zero(), stored_unit = unit(), reduction *= 2;
+    tile = pixels.tile();
+    statistics = measure_statistics(tile);
+    return true;
+  }
+
+  // Takes out the variance that halving with [1 3 3 1] / 8 adds beyond the wider pixel's.
+  double full_size_blur(double blur) const {
+    return std::sqrt(std::max(square(blur * reduction) - (square(reduction) - 1) / 6, 0.0));
+  }
+
+  Tile tile;
+  Statistics statistics;
+  Luma pixels;  // behind `tile`, once it is no longer the original
+  int reduction = 1;
+  double stored_zero = 0, stored_unit = 1;  // as zero() and unit(), for this level's stored values
+};
+
+// Integers have a step even where, as in a blank JPEG, clean patches pass for a drawing.
+double rounding_step(PixelType type, const Statistics& statistics) {
+  const bool is_float = type == PixelType::f32 || type == PixelType::f64;
+  return std::min(std::max(statistics.step, is_float ? 0.0 : 1.0),
+                  kCoarsestStep * (std::abs(statistics.offset) + statistics.range));
+}
+
+bool is_clear_of_rims(const ef::EdgePoint& point, const Luma& luma) {
+  const Index x = std::lrint(point.x), y = std::lrint(point.y);
+  return luma.has(y - kRim, x - kRim) && luma.has(y - kRim, x + kRim) &&
+         luma.has(y + kRim, x - kRim) && luma.has(y + kRim, x + kRim);
+}
+
+// Ranks by steepness, but so that chance errors in a small blur do not choose the voters.
+void keep_steepest(std::vector<ef::EdgePoint>& points, const Luma& luma) {
+  std::vector<std::pair<double, std::size_t>> ranks;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const ef::EdgePoint& p = points[i];
+    if (!is_clear_of_rims(p, luma)) continue;
+    const double width = std::sqrt(square(p.blur) + 4);
+    const double doubt = square(kPoorMisfit) + square(p.residual / p.contrast);
+    ranks.emplace_back(-p.contrast / std::sqrt(width * width * width * doubt), i);
+  }
+  const auto last = ranks.begin() + std::min(ranks.size(), kMostVoters);
+  std::partial_sort(ranks.begin(), last, ranks.end());
+  std::vector<ef::EdgePoint> kept;
+  for (auto rank = ranks.begin(); rank != last; ++rank) kept.push_back(points[rank->second]);
+  points = std::move(kept);
+}
+
+// The median blur, weighted by how little of each point's residual exceeds the noise.
+double vote(const ef::Edges& voters) {
+  std::vector<std::pair<double, double>> votes;
+  double total = 0;
+  for (const ef::EdgePoint& p : voters.points) {
+    const double excess = std::max(square(p.residual) - square(voters.noise), 0.0);
+    votes.emplace_back(p.blur, 1 / (square(kGoodMisfit) + excess / square(p.contrast)));
+    total += votes.back().second;
+  }
+  std::sort(votes.begin(), votes.end());
+  double counted = 0;
+  for (const auto& [blur, weight] : votes) {
+    if ((counted += weight) >= total / 2) return blur;
+  }
+  return votes.back().first;
+}
+
+double median_contrast(const ef::Edges& voters) {
+  std::vector<double> contrasts;
+  for (const ef::EdgePoint& p : voters.points) contrasts.push_back(p.contrast);
+  return median(contrasts);
+}
+
+}  // namespace
+
+ef::Sharpness sharpness(const Tile& image, const StepManifold& manifold, ef::Transfer transfer,
+                        int threads) {
+  Level level(image);
+  const bool is_srgb = transfer == ef::Transfer::srgb;
+  const double white = srgb_white(image.pixels.type, level.statistics);
+  const double step = rounding_step(image.pixels.type, level.statistics);
+  const double floor = std::max(kLeastShare * level.statistics.range, kLeastSteps * step);
+
+  Detector detector;
+  ef::DetectOptions options;
+  options.transfer = transfer, options.threads = threads;
+  ef::Sharpness result{std::nan(""), 0};
+  double to_beat = 0;
+  do {
+    Luma luma = steepest_cells(level.tile, level.statistics);
+    if (is_srgb) {  // the curve needs codes, here from 0 to 1
+      const auto gain = static_cast<float>(level.unit() / white);
+      const auto black = static_cast<float>(level.zero() / white);
+      for (float& value : luma.values) value = value * gain + black;
+    }
+    const double unit = is_srgb ? white : level.unit();  // one of luma's, in stored values
+    options.noise = level.noise() / unit;
+    options.min_contrast = std::max(floor, kLeastSigmas * level.noise()) / unit;
+    ef::Edges voters = detect_whole(luma.tile(), manifold, options, detector);
+    keep_steepest(voters.points, luma);
+    if (voters.points.size() < kFewestVoters) continue;
+
+    const double blur = vote(voters), contrast = unit * median_contrast(voters);
+    if (contrast < to_beat) continue;
+    result = {level.full_size_blur(blur), static_cast<int>(voters.points.size())};
+    const bool fits = blur <= kWidestBlur;
+    if (fits && contrast >= kSureSteps * step) break;
+    to_beat = fits ? kClearlyStronger * contrast : 0;
+  } while (level.halve());
+  return result;
+}
+
+}  // namespace edgefold::measure
+
+double ef::Sharpness::mtf50() const {
+  if (std::isnan(blur)) return blur;
+  double low = 0, high = 1;
+  for (int halving = 0; halving < 40; ++halving) {
+    const double middle = (low + high) / 2, phase = edgefold::kHalfTurn * middle;
+    const double passed = std::exp(-2 * phase * phase * blur * blur) * std::sin(phase) / phase;
+    (passed > 0.5 ? low : high) = middle;
+  }
+  return low;
+}
