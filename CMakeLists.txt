@@ -4,10 +4,6 @@ string(REGEX REPLACE "version = \"(.*)\"" "\\1" version "${version}")
 string(REGEX MATCH "^[0-9]+(\\.[0-9]+)*" release "${version}")
 project(edgefold VERSION ${release} LANGUAGES CXX)
 
-if(MSVC)
-  message(FATAL_ERROR "edgefold needs GCC or Clang, and MSVC is not supported. On Windows, use WSL.")
-endif()
-
 option(EDGEFOLD_PYTHON "Build and install the Python module, in place of the C++ package" ON)
 option(EDGEFOLD_TESTS "Build the C++ tests by default, and register them with CTest" OFF)
 option(EDGEFOLD_WERROR "Treat compiler warnings as errors" OFF)
@@ -29,17 +25,42 @@ include(GNUInstallDirs)
 find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
 find_path(XSIMD_DIR xsimd/xsimd.hpp HINTS ${CMAKE_PREFIX_PATH} ENV CMAKE_PREFIX_PATH
   PATH_SUFFIXES pythran REQUIRED)
+file(STRINGS ${XSIMD_DIR}/xsimd/config/xsimd_config.hpp xsimd_major REGEX "define XSIMD_VERSION_MAJOR")
+string(REGEX MATCH "[0-9]+" xsimd_major "${xsimd_major}")
+if(xsimd_major LESS 13)
+  message(FATAL_ERROR "edgefold needs xsimd 13 or later, and ${XSIMD_DIR} has ${xsimd_major}. "
+    "Set XSIMD_DIR to the folder that holds a newer xsimd/; docs/cpp.md says where to get one.")
+endif()
 find_package(OpenMP)
 find_package(Threads REQUIRED)
 
+# NaN marks missing data, so -ffast-math is out; these two flags only free the vectoriser.
+set(common_flags -fno-math-errno -fno-trapping-math)
+# Lanes past the end hold anything. Vector integers wrap, and so must xsimd's scalar stand-ins.
+# Their tables hold both integers and floats.
+set(kernel_flags -fwrapv -fno-strict-aliasing)
+set(avx2_flags -mavx2 -mfma -mpopcnt)
+set(avx512_flags -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma -mpopcnt)
+if(NOT MSVC)
+  list(PREPEND common_flags -Wall -Wextra -Wshadow $<$<BOOL:${EDGEFOLD_WERROR}>:-Werror>)
+else()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    foreach(flags common_flags kernel_flags avx2_flags avx512_flags)
+      list(TRANSFORM ${flags} PREPEND /clang:)
+    endforeach()
+  else()
+    set(common_flags /fp:precise /wd4244 /wd4267 /wd4305)  # as GCC, silent on narrowing
+    set(kernel_flags "")
+    set(avx2_flags /arch:AVX2)
+    set(avx512_flags /arch:AVX512)
+  endif()
+  list(APPEND common_flags /W3 /permissive- /utf-8 /bigobj /Zc:__cplusplus
+    -D_CRT_SECURE_NO_WARNINGS $<$<BOOL:${EDGEFOLD_WERROR}>:/WX>)
+endif()
+
 add_library(edgefold_options INTERFACE)
 target_include_directories(edgefold_options INTERFACE cpp/src cpp)
-# NaN marks missing data, so -ffast-math is out; these two flags only free the vectoriser.
-target_compile_options(edgefold_options INTERFACE
-  -Wall -Wextra -Wshadow -fno-math-errno -fno-trapping-math)
-if(EDGEFOLD_WERROR)
-  target_compile_options(edgefold_options INTERFACE -Werror)
-endif()
+target_compile_options(edgefold_options INTERFACE ${common_flags})
 if(EDGEFOLD_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   # Checking every inlined reference of Eigen and xsimd makes the build tens of times slower, and
@@ -71,8 +92,6 @@ target_include_directories(edgefold PUBLIC
 target_link_libraries(edgefold PRIVATE $<BUILD_INTERFACE:edgefold_private> Threads::Threads)
 if(OpenMP_CXX_FOUND)
   target_link_libraries(edgefold PRIVATE OpenMP::OpenMP_CXX)
-else()
-  target_compile_options(edgefold PRIVATE -Wno-unknown-pragmas)
 endif()
 
 # The hot loops are one source, compiled once for each instruction set and chosen at run time.
@@ -81,9 +100,7 @@ function(add_kernels isa)
   add_library(kernels_${isa} OBJECT ${kernel_sources})
   set_target_properties(kernels_${isa} PROPERTIES UNITY_BUILD OFF)
   target_include_directories(kernels_${isa} SYSTEM PRIVATE ${XSIMD_DIR})
-  # Lanes past the end hold anything. Vector integers wrap, and so must xsimd's scalar stand-ins.
-  # Their tables hold both integers and floats.
-  target_compile_options(kernels_${isa} PRIVATE -fwrapv -fno-strict-aliasing ${ARGN})
+  target_compile_options(kernels_${isa} PRIVATE ${kernel_flags} ${${isa}_flags})
   target_link_libraries(kernels_${isa} PRIVATE edgefold_options)
   target_sources(edgefold PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
   target_compile_definitions(kernels_${isa} PRIVATE EDGEFOLD_KERNEL_ISA=${isa})
@@ -91,11 +108,18 @@ endfunction()
 
 add_kernels(baseline)
 include(CheckCXXSymbolExists)
-check_cxx_symbol_exists(__x86_64__ "" EDGEFOLD_X86)
+if(MSVC)
+  check_cxx_symbol_exists(_M_X64 "" EDGEFOLD_X86)
+else()
+  check_cxx_symbol_exists(__x86_64__ "" EDGEFOLD_X86)
+endif()
 if(EDGEFOLD_X86)
-  add_kernels(avx2 -mavx2 -mfma -mpopcnt)
-  add_kernels(avx512 -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma -mpopcnt)
-  if(EDGEFOLD_CHECK_SYMBOLS)
+  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    message(FATAL_ERROR "GCC for Windows misaligns AVX registers on the stack. Use Clang.")
+  endif()
+  add_kernels(avx2)
+  add_kernels(avx512)
+  if(EDGEFOLD_CHECK_SYMBOLS AND NOT MSVC)  # which has no nm
     add_custom_command(TARGET edgefold PRE_LINK VERBATIM COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
       "-DOBJECTS=$<TARGET_OBJECTS:kernels_avx2>;$<TARGET_OBJECTS:kernels_avx512>"
       -P ${PROJECT_SOURCE_DIR}/cpp/cmake/check_symbols.cmake)

@@ -3,8 +3,8 @@
 #
 #   cmake -DNM=nm "-DOBJECTS=a.o;b.o" -P check_symbols.cmake
 
-# Compilers add the last two for exceptions; they hold no vector code.
-set(allowed "_ZN8edgefold12kernel_table|__gxx_personality_v0|__clang_call_terminate")
+# Compilers add the others, for exceptions and for addresses on Windows; they hold no vector code.
+set(allowed "_ZN8edgefold12kernel_table|__gxx_personality_v0|__clang_call_terminate|\\.refptr\\.")
 
 foreach(object IN LISTS OBJECTS)
   execute_process(COMMAND "${NM}" -g --defined-only "${object}"

@@ -4,9 +4,7 @@
 #include <cstdint>
 #include <new>
 
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
+#include "base/system.hpp"
 
 namespace edgefold {
 namespace {
@@ -28,15 +26,6 @@ std::atomic<unsigned> next_slot;
 
 // A block's first line holds its size.
 std::size_t size_of(const std::byte* block) { return *reinterpret_cast<const std::size_t*>(block); }
-
-// Only a hint, as NumPy gives for its arrays: it saves page faults and TLB misses.
-void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::ptrdiff_t kHugePage = 2 << 20;
-  const auto start = reinterpret_cast<std::ptrdiff_t>(block), first = round_up(start, kHugePage);
-  madvise(reinterpret_cast<void*>(first), bytes - (first - start), MADV_HUGEPAGE);
-#endif
-}
 
 void keep_in(std::atomic<std::byte*>& slot, std::byte* block) {
   ::operator delete(slot.exchange(block), kAlignment);

@@ -2,19 +2,12 @@
 
 #include <algorithm>
 
+#include "base/system.hpp"
+
 namespace edgefold {
 
 Isa best_isa() {
-#if EDGEFOLD_X86
-  __builtin_cpu_init();
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Isa::baseline;
-  const bool wide = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
-                    __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
-                    __builtin_cpu_supports("avx512vl");
-  return wide ? Isa::avx512 : Isa::avx2;
-#else
-  return Isa::baseline;
-#endif
+  return can_run_avx512() ? Isa::avx512 : can_run_avx2() ? Isa::avx2 : Isa::baseline;
 }
 
 namespace {
