@@ -1,0 +1,43 @@
+"""The package's shape: where its public classes seem to live, and which way its imports point."""
+
+import ast
+import graphlib
+import inspect
+from pathlib import Path
+
+import pytest
+
+import edgefold as ef
+
+PACKAGE = Path(ef.__file__).parent
+
+
+@pytest.mark.parametrize("home", [ef, ef.models], ids=lambda home: home.__name__)
+def test_public_classes_report_their_public_module(home):
+    classes = [kind for name in home.__all__ if inspect.isclass(kind := getattr(home, name))]
+    assert {kind.__module__ for kind in classes} == {home.__name__}
+
+
+def module_name(file):
+    return ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
+        ".__init__"
+    )
+
+
+def imported_modules(file, modules):
+    """Also those within functions, or only for type checkers, which would hide a cycle."""
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{file} has a relative import"
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in modules else node.module for name in names)
+
+
+def test_imports_have_no_cycles():
+    files = {module_name(file): file for file in PACKAGE.rglob("*.py")}
+    modules = {*files, "edgefold._core"}
+    graph = {name: set(imported_modules(file, modules)) for name, file in files.items()}
+    assert "edgefold._edges.detect" in graph["edgefold"]
+    graphlib.TopologicalSorter(graph).prepare()  # raises CycleError, which lists the cycle
