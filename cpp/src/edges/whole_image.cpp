@@ -33,10 +33,10 @@ ef::Edges detect_whole(const Tile& image, const StepManifold& manifold,
                        const ef::DetectOptions& options, Detector& detector) {
   Statistics statistics = measure_statistics(image, true);
   if (options.noise) statistics.dictate_noise(*options.noise);
-  const bool is_srgb = options.transfer == ef::Transfer::srgb;
-  const DetectOptions settings{options.min_contrast, options.scale,
-                               is_srgb ? srgb_white(image.pixels.type, statistics) : 0,
-                               options.threads};
+  const Transfer transfer = options.transfer == ef::Transfer::srgb
+                                ? Transfer::srgb(srgb_white(image.pixels.type, statistics))
+                                : Transfer();
+  const DetectOptions settings{options.min_contrast, options.scale, transfer, options.threads};
 
   ef::Edges edges{{}, statistics.channel_noise(), options.scale};
   const Index height = image.pixels.height, width = image.pixels.width;
