@@ -19,6 +19,10 @@ def srgb_encode(light):
     return np.where(light > 0.0031308, 1.055 * abs(light) ** (1 / 2.4) - 0.055, 12.92 * light)
 
 
+def srgb_decode(code):
+    return np.where(code > 0.04045, ((abs(code) + 0.055) / 1.055) ** 2.4, code / 12.92)
+
+
 def expose(light, x, y):
     """The mean of light(x, y) over the unit pixels centred at (x, y)."""
     nodes, weights = np.polynomial.legendre.leggauss(4)

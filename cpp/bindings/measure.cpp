@@ -78,13 +78,12 @@ void bind_measure(py::module_& module) {
   module.def("fit_ellipse", fit_shape<ef::fit_ellipse>);
   module.def("shapes", &shapes);
   module.def("caliper", &crossings);
-  module.def(
-      "sharpness", [](const Tile& image, const StepManifold& manifold, bool is_srgb, int threads) {
-        const ef::Transfer transfer = is_srgb ? ef::Transfer::srgb : ef::Transfer::linear;
-        const auto found =
-            without_gil([&] { return measure::sharpness(image, manifold, transfer, threads); });
-        return std::pair(found.blur, found.points);
-      });
+  module.def("sharpness", [](const Tile& image, const StepManifold& manifold,
+                             const Transfer& transfer, int threads) {
+    const auto found =
+        without_gil([&] { return measure::sharpness(image, manifold, transfer, threads); });
+    return std::pair(found.blur, found.points);
+  });
   module.def("mtf50", [](double blur) { return ef::Sharpness{blur, 0}.mtf50(); });
 }
 

@@ -1,6 +1,7 @@
 #include "image/transfer.hpp"
 
 #include "bindings/bindings.hpp"
+#include "edges/which_curve.hpp"
 
 namespace edgefold::bindings {
 
@@ -15,6 +16,17 @@ void bind_transfer(py::module_& module) {
       .def_static("sampled", &Transfer::sampled)
       .def("to_light", py::vectorize(&Transfer::to_light))
       .def("to_stored", py::vectorize(&Transfer::to_stored));
+
+  module.def("which_curve", [](const Tile& image, double white, const Array<double>& x,
+                               const Array<double>& y, const Array<float>& direction,
+                               const Array<float>& blur, const Array<float>& contrast) {
+    for (const auto size : {y.size(), direction.size(), blur.size(), contrast.size()})
+      if (size != x.size()) throw py::value_error("the columns differ in length");
+    const EdgeSites sites{x.data(),    y.data(),        direction.data(),
+                          blur.data(), contrast.data(), x.size()};
+    const CurveVerdict verdict = without_gil([&] { return which_curve(image, white, sites); });
+    return verdict == CurveVerdict::linear ? "linear" : verdict == CurveVerdict::srgb ? "srgb" : "";
+  });
 }
 
 }  // namespace edgefold::bindings

@@ -48,6 +48,17 @@ class Transfer:
     def to_light(self, stored: NDArray[Any], /) -> NDArray[np.float64]: ...
     def to_stored(self, light: NDArray[Any], /) -> NDArray[np.float64]: ...
 
+def which_curve(
+    image: Tile,
+    white: float,
+    x: NDArray[np.float64],
+    y: NDArray[np.float64],
+    direction: NDArray[np.float32],
+    blur: NDArray[np.float32],
+    contrast: NDArray[np.float32],
+    /,
+) -> str: ...
+
 class Statistics:
     offset: float
     gain: float
@@ -243,7 +254,7 @@ def caliper(
     edges: object, x0: float, y0: float, x1: float, y1: float, width: float, /
 ) -> list[tuple[float, float, int, float, float]]: ...
 def sharpness(
-    image: Tile, manifold: StepManifold, is_srgb: bool, threads: int, /
+    image: Tile, manifold: StepManifold, transfer: Transfer, threads: int, /
 ) -> tuple[float, int]: ...
 def mtf50(blur: float, /) -> float: ...
 def denoise(

@@ -17,6 +17,7 @@ from edgefold._edges.detect import Detector
 from edgefold._edges.results import Edges
 from edgefold._edges.search import join
 from edgefold._io import tiling
+from edgefold._io.curves import Encoding, named
 from edgefold._io.images import Image, Source, check_mask, check_pixels
 from edgefold._io.tiling import Job, Span
 from edgefold._orientation.field import Field
@@ -67,9 +68,16 @@ def detect_tiles(
     Positions are in the whole image, and each point is in exactly one tile.
     """
     detector = Detector(threads=threads, **options)
+    transfer = detector.options["transfer"]
+    if transfer == "auto":
+        raise ValueError(
+            "a chunked image needs its transfer named; ef.detect(part, transfer='auto').transfer "
+            "asks the edges of a part"
+        )
+    encoding = Encoding(named(transfer), "given") if transfer else Encoding()
     chunked = _Chunked(image, mask)
     statistics = chunked.statistics(opponents=True)
-    search = detector._search(chunked.shape, chunked.pixels.dtype, statistics, "linear")
+    search = detector._search(chunked.shape, chunked.pixels.dtype, statistics, encoding)
     return chunked.delay(search.job())
 
 

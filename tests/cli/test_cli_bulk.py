@@ -37,7 +37,11 @@ def test_threads_and_resuming_change_no_result(edgefold, command):
     save("in/a.png")
     save_stack()
     Path("in/bad.png").write_text("no image")
-    words = (command, "in", *(("--zoom", "1") if command in ("edges", "measure") else ()))
+    words = (
+        command,
+        "in",
+        *(("--zoom", "1", "--transfer", "linear") if command in ("edges", "measure") else ()),
+    )
     status, rows, errors = edgefold(*words, "-o", "one", "--threads", "1")
     assert (status, len(rows), len(errors)) == (1, 5, 1)
     assert edgefold(*words, "-o", "three", "--threads", "3") == (status, rows, errors)
@@ -109,7 +113,8 @@ def test_measure_takes_a_square_stored_pixel_size(edgefold):
     save("in/a.png")
     save_stack("in/oblong.tif", (4, 2))
     save_stack()
-    _, rows, (absent, oblong) = edgefold("measure", "in", "--pixel-size", "file")
+    words = "measure", "in", "--pixel-size", "file", "--transfer", "linear"
+    _, rows, (absent, oblong) = edgefold(*words)
     assert float(rows[0]["diameter_mm"]) == pytest.approx(24 * 0.25e-3, rel=0.01)
     assert "no pixel size" in absent
     assert "0.25 x 0.5" in oblong

@@ -110,8 +110,8 @@ def test_a_tile_with_its_halo_gives_the_whole_image_answer(rng, scale):
     statistics = _core.measure_statistics(_core.Tile(image))
 
     def rows_of(tile, bounds):
-        manifold = search.step_manifold()
-        found = _core.Detector().detect(tile, statistics, manifold, None, scale, 0, 1, bounds)
+        manifold, linear = search.step_manifold(), _core.Transfer()
+        found = _core.Detector().detect(tile, statistics, manifold, None, scale, linear, 1, bounds)
         return np.unique(np.column_stack(list(found.values())), axis=0)
 
     bounds = np.add([top, top + 100, left, left + 100], halo - 0.5)

@@ -103,7 +103,7 @@ def test_the_command_keeps_depth_colour_and_transfer(rng, tmp_path):
     for name, extension in [("a.png", "png"), ("b.tif", "tif"), ("c.jpg", "png")]:
         before = read_picture(tmp_path / name)
         after = read_picture(next((tmp_path / "out").rglob(f"{name}.denoise.{extension}")))
-        assert (after.transfer, after.pixels.dtype) == (before.transfer, before.pixels.dtype)
+        assert (after.encoding, after.pixels.dtype) == (before.encoding, before.pixels.dtype)
         assert np.array_equal(after.pixels, ef.denoise(before.pixels))
     assert main(["denoise", str(tmp_path), "--noise", "-1"]) == 2
 

@@ -10,11 +10,10 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image, ImageCms, ImageOps
-from PIL.PngImagePlugin import PngInfo
+from PIL import Image, ImageOps
 
 import edgefold as ef
-from edgefold._io.files import read_picture
+from tests.scenes import srgb_decode, srgb_encode
 
 
 def noise(*shape, dtype=np.uint8):
@@ -147,8 +146,13 @@ def test_twelve_bits_invert_about_their_own_white(tmp_path):
 def test_transparency_lies_on_white(tmp_path, name, mode):
     image = Image.fromarray(noise(5, 7, 4)).convert(mode + "A")
     image.save(tmp_path / name)
-    shown = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    assert_allclose(ef.imread(tmp_path / name), np.asarray(shown.convert(mode), float), atol=1)
+    samples = np.asarray(image) / 255
+    colour, opacity = samples[..., :-1], samples[..., -1:]
+    if mode == "RGB":  # which is taken for sRGB
+        shown = srgb_encode(srgb_decode(colour) * opacity + 1 - opacity)
+    else:
+        shown = (colour * opacity + 1 - opacity)[..., 0]
+    assert_allclose(ef.imread(tmp_path / name), 255 * shown, atol=0.51)
 
 
 def test_deep_premultiplied_and_keyed_transparency(tmp_path):
@@ -156,9 +160,9 @@ def test_deep_premultiplied_and_keyed_transparency(tmp_path):
     (tmp_path / "deep.png").write_bytes(imagecodecs.png_encode(deep))
     assert_reads(tmp_path / "deep.png", np.uint16([[1000, 65535]]))
 
-    premultiplied = np.uint8([[[50, 0, 100, 100]]])
+    premultiplied = np.uint16([[[50, 0, 100, 100]]]) * 257
     tifffile.imwrite(tmp_path / "a.tif", premultiplied, photometric="rgb", extrasamples=[1])
-    assert_reads(tmp_path / "a.tif", np.uint8([[[205, 155, 255]]]))
+    assert_reads(tmp_path / "a.tif", np.uint16([[[205, 155, 255]]]) * 257)
 
     Image.fromarray(np.uint8([[7, 8]])).save(tmp_path / "keyed.png", transparency=7)
     assert_reads(tmp_path / "keyed.png", np.uint8([[255, 8]]))
@@ -234,40 +238,6 @@ def test_a_thumbnail_makes_no_stack(tmp_path):
         tiff.write(ramp()[::4, ::4], subfiletype=1, metadata=None)
         tiff.write(ramp(), metadata=None)
     assert_reads(tmp_path / "a.tif", ramp())
-
-
-def png_chunk(kind, data):
-    chunks = PngInfo()
-    chunks.add(kind, data)
-    return {"pnginfo": chunks}
-
-
-def icc_profile(gamma=None):
-    """SRGB's profile, with a power law for its tone curves if `gamma` is given."""
-    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
-    if gamma:  # the three channels share one curve; type 0 is a pure power, in 16.16 fixed point
-        struct.pack_into(">HHI", profile, profile.index(b"para") + 8, 0, 0, round(gamma * 65536))
-    return {"icc_profile": bytes(profile)}
-
-
-@pytest.mark.parametrize(
-    ("name", "options", "transfer"),
-    [
-        ("a.jpg", {}, "srgb"),
-        ("a.jpg", icc_profile(gamma=1), "linear"),
-        ("a.png", {}, "linear"),
-        ("a.png", png_chunk(b"sRGB", b"\0"), "srgb"),
-        ("a.png", png_chunk(b"gAMA", struct.pack(">I", 45455)), "srgb"),
-        ("a.png", png_chunk(b"gAMA", struct.pack(">I", 100000)), "linear"),
-        ("a.png", icc_profile(), "srgb"),
-        ("a.tif", {}, "linear"),
-        ("a.tif", icc_profile(gamma=2.2), "srgb"),
-        ("a.tif", icc_profile(gamma=1), "linear"),
-    ],
-)
-def test_the_declared_transfer_is_reported(tmp_path, name, options, transfer):
-    Image.fromarray(ramp()).save(tmp_path / name, **options)
-    assert read_picture(tmp_path / name).transfer == transfer
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.tif", "a.bmp"])

@@ -2,12 +2,14 @@
 
 #include "api/checks.hpp"
 #include "api/manifolds.hpp"
+#include "edges/whole_image.hpp"
 
 namespace ef {
 
 Sharpness sharpness(const ImageView& image, const SharpnessOptions& options) {
-  return edgefold::measure::sharpness(edgefold::api::checked_tile(image, options),
-                                      edgefold::api::step_manifold(), options.transfer,
+  const edgefold::Tile tile = edgefold::api::checked_tile(image, options);
+  return edgefold::measure::sharpness(tile, edgefold::api::step_manifold(),
+                                      edgefold::transfer_for(tile, options.transfer),
                                       options.threads);
 }
 

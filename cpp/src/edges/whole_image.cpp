@@ -20,22 +20,25 @@ double cut_before(Index pixel, Index size) {
   return pixel <= 0 ? -HUGE_VAL : pixel >= size ? HUGE_VAL : pixel - 0.5;
 }
 
-}  // namespace
-
-double srgb_white(PixelType type, const Statistics& statistics) {
-  if (type == PixelType::u8) return 255;
-  if (type == PixelType::u16) return 65535;
+double usual_white(const Tile& image) {
+  if (image.pixels.type == PixelType::u8) return 255;
+  if (image.pixels.type == PixelType::u16) return 65535;
+  const Statistics statistics = measure_statistics(image, true);
   const double typical = std::max(std::abs(statistics.offset), statistics.range);
   return typical <= 2 ? 1 : typical <= 512 ? 255 : std::max(65535.0, typical / 2);
 }
 
+}  // namespace
+
+Transfer transfer_for(const Tile& image, ef::Transfer named) {
+  return named == ef::Transfer::srgb ? Transfer::srgb(usual_white(image)) : Transfer();
+}
+
 ef::Edges detect_whole(const Tile& image, const StepManifold& manifold,
-                       const ef::DetectOptions& options, Detector& detector) {
+                       const ef::DetectOptions& options, const Transfer& transfer,
+                       Detector& detector) {
   Statistics statistics = measure_statistics(image, true);
   if (options.noise) statistics.dictate_noise(*options.noise);
-  const Transfer transfer = options.transfer == ef::Transfer::srgb
-                                ? Transfer::srgb(srgb_white(image.pixels.type, statistics))
-                                : Transfer();
   const DetectOptions settings{options.min_contrast, options.scale, transfer, options.threads};
 
   ef::Edges edges{{}, statistics.channel_noise(), options.scale};

@@ -6,11 +6,12 @@
 
 namespace edgefold {
 
-// The code of white: that of the type if it has 8 or 16 bits, else the first that fits.
-double srgb_white(PixelType type, const Statistics& statistics);
+// White is that of the type if it has 8 or 16 bits, else the first that fits.
+Transfer transfer_for(const Tile& image, ef::Transfer named);
 
-// The mask is the image's own, and that of `options` is not read.
+// The mask and the transfer of `options` are not read.
 ef::Edges detect_whole(const Tile& image, const StepManifold& manifold,
-                       const ef::DetectOptions& options, Detector& detector);
+                       const ef::DetectOptions& options, const Transfer& transfer,
+                       Detector& detector);
 
 }  // namespace edgefold

@@ -72,8 +72,7 @@ Transfer Transfer::srgb(double white) {
         return code <= 0.04045 ? code / 12.92 : std::pow((code + 0.055) / 1.055, 2.4);
       },
       1);
-  Transfer transfer = standard;
-  transfer.white_ = white;
+  Transfer transfer = standard.with_white(white);
   // Its slopes are known, and its polynomials go on to a code of 1.5.
   transfer.curve_ = {standard.curve_.light, standard.curve_.code, true, 0.3f, 12.92f, 1, 0.004f};
   return transfer;
@@ -118,6 +117,12 @@ Transfer Transfer::sampled(const std::vector<double>& light, double white) {
     return light[low] + (place - low) * (light[low + 1] - light[low]);
   };
   return {to_light, white};
+}
+
+Transfer Transfer::with_white(double white) const {
+  Transfer copy = *this;
+  copy.white_ = white;
+  return copy;
 }
 
 double Transfer::to_light(double stored) const {

@@ -37,6 +37,8 @@ class Transfer {
   double white() const { return white_; }
   const Curve& curve() const { return curve_; }
 
+  Transfer with_white(double white) const;
+
   // Good to 1e-6 of white. Past it the curve goes on straight for a while, and below black it is
   // mirrored. NaN stays NaN.
   double to_light(double stored) const;

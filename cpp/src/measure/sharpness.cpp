@@ -116,30 +116,30 @@ double median_contrast(const ef::Edges& voters) {
 
 }  // namespace
 
-ef::Sharpness sharpness(const Tile& image, const StepManifold& manifold, ef::Transfer transfer,
+ef::Sharpness sharpness(const Tile& image, const StepManifold& manifold, const Transfer& transfer,
                         int threads) {
   Level level(image);
-  const bool is_srgb = transfer == ef::Transfer::srgb;
-  const double white = srgb_white(image.pixels.type, level.statistics);
+  const double white = transfer.white();
   const double step = rounding_step(image.pixels.type, level.statistics);
   const double floor = std::max(kLeastShare * level.statistics.range, kLeastSteps * step);
 
   Detector detector;
   ef::DetectOptions options;
-  options.transfer = transfer, options.threads = threads;
+  options.threads = threads;
   ef::Sharpness result{std::nan(""), 0};
   double to_beat = 0;
   do {
     Luma luma = steepest_cells(level.tile, level.statistics);
-    if (is_srgb) {  // the curve needs codes, here from 0 to 1
+    if (!transfer.is_linear()) {  // the curve needs codes, here from 0 to 1
       const auto gain = static_cast<float>(level.unit() / white);
       const auto black = static_cast<float>(level.zero() / white);
       for (float& value : luma.values) value = value * gain + black;
     }
-    const double unit = is_srgb ? white : level.unit();  // one of luma's, in stored values
+    const double unit = transfer.is_linear() ? level.unit() : white;  // luma's, in stored values
     options.noise = level.noise() / unit;
     options.min_contrast = std::max(floor, kLeastSigmas * level.noise()) / unit;
-    ef::Edges voters = detect_whole(luma.tile(), manifold, options, detector);
+    ef::Edges voters =
+        detect_whole(luma.tile(), manifold, options, transfer.with_white(1), detector);
     keep_steepest(voters.points, luma);
     if (voters.points.size() < kFewestVoters) continue;
 

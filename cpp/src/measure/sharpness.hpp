@@ -4,10 +4,11 @@
 #include "edgefold/sharpness.hpp"
 #include "edges/fit/step_manifold.hpp"
 #include "image/tile.hpp"
+#include "image/transfer.hpp"
 
 namespace edgefold::measure {
 
-ef::Sharpness sharpness(const Tile& image, const StepManifold& manifold, ef::Transfer transfer,
+ef::Sharpness sharpness(const Tile& image, const StepManifold& manifold, const Transfer& transfer,
                         int threads);
 
 }  // namespace edgefold::measure

@@ -3,6 +3,7 @@
 import functools
 import math
 import threading
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -13,14 +14,15 @@ from edgefold import _core
 from edgefold._edges.refit import check_step_manifold
 from edgefold._edges.results import Edges
 from edgefold._edges.search import Search, join
+from edgefold._edges.transfer import check_transfer, curve_shown, with_option
 from edgefold._io import tiling
-from edgefold._io.images import ImageLike, Source, srgb_white
+from edgefold._io.curves import Curve, Encoding
+from edgefold._io.images import ImageLike, Source, usual_white
 from edgefold._manifold.manifold import Manifold
 from edgefold._run import checks
 from edgefold._run.forks import PerProcess
 
 SCALES = (1, 2, 4)
-TRANSFERS = ("linear", "srgb")
 
 # Fresh pages would cost detect() a third of its time, so each thread keeps its buffers, unless an
 # unusually large image has grown them past this.
@@ -51,8 +53,7 @@ class Detector:
     ) -> None:
         if isinstance(scale, bool) or scale not in SCALES:
             raise ValueError(f"scale must be 1, 2 or 4, got {scale!r}")
-        if transfer is not None and transfer not in TRANSFERS:
-            raise ValueError(f"transfer must be 'linear', 'srgb' or None, got {transfer!r}")
+        check_transfer(transfer)
         self._options: dict[str, Any] = {
             "min_contrast": checks.amount("min_contrast", min_contrast),
             "noise": checks.amount("noise", noise),
@@ -84,14 +85,24 @@ class Detector:
             return self._run(frame, buffers)
 
     def _run(self, frame: ImageLike, buffers: _core.Detector) -> Edges:
-        source = Source.of(frame, self._mask)
+        source = with_option(Source.of(frame, self._mask), self._options["transfer"])
+        edges = self._measure(source, buffers)
+        if not source.encoding.is_open:
+            return edges
+        settled = source.encoding.settled(curve_shown(source, edges))
+        if settled.curve == source.encoding.curve:
+            return replace(edges, transfer_reason=settled.reason)
+        del edges
+        return self._measure(source.under(settled), buffers)
+
+    def _measure(self, source: Source, buffers: _core.Detector) -> Edges:
         shape, dtype = source.shape, source.pixels.dtype
         if not tiling.is_large(shape):
             image = source.read()
             statistics = _core.measure_statistics(image.tile(), opponents=True)
-            return self._search(shape, dtype, statistics, source.transfer).in_whole(image, buffers)
+            return self._search(shape, dtype, statistics, source.encoding).in_whole(image, buffers)
         statistics = tiling.statistics_here(source, opponents=True)
-        search = self._search(shape, dtype, statistics, source.transfer)
+        search = self._search(shape, dtype, statistics, source.encoding)
         affordable = max(math.prod(shape) // _LEAST_PIXELS_PER_THREAD, 4)
         search = replace(search, threads=min(_core.thread_count(self._threads), affordable))
         return join(tiling.run_here(source, search.job(buffers)))
@@ -101,14 +112,14 @@ class Detector:
         shape: tuple[int, int],
         dtype: np.dtype[Any],
         statistics: _core.Statistics,
-        declared_transfer: str,
+        encoding: Encoding,
     ) -> Search:
         options = self.options
-        options["transfer"] = options["transfer"] or declared_transfer
+        options["transfer"] = encoding.curve.option
         if options["noise"] is not None:
             statistics.dictate_noise(options["noise"])
-        white = srgb_white(dtype, statistics) if options["transfer"] == "srgb" else 0
-        return Search(shape, statistics, white, options, self._threads)
+        encoding = replace(encoding, white=encoding.white or usual_white(dtype, statistics))
+        return Search(shape, statistics, encoding, options, self._threads)
 
 
 def detect(
@@ -140,8 +151,11 @@ def detect(
     scale
         2 or 4 ignores detail finer than that many pixels.
     transfer
-        How values encode light: "linear" or "srgb". By default a file's own declaration, and
-        linear for an array. Thresholds and contrast stay in stored units.
+        How values encode light: "linear", "srgb", "bt709", "pq", "hlg", or a power such as
+        "gamma2.2". By default an array is linear, and a file is as it declares. For a file that
+        does not, or an array with "auto", clean edges decide between linear and sRGB; if they
+        cannot, 8-bit colour is sRGB and the rest is linear. Thresholds and contrast stay in stored
+        units.
     manifold
         Your own step edges, to measure the points with. It must be normalised, have a window, and
         be labelled with direction, position and blur, as ``ef.models.Step`` is.
@@ -171,3 +185,25 @@ def detect(
     if buffers.bytes() <= _MOST_KEPT_BYTES:
         _one_shot.buffers = buffers
     return edges
+
+
+def first_curve_shown(
+    images: Iterable[ImageLike], mask: ArrayLike | None = None, threads: int | None = None
+) -> Curve | None:
+    """Ask the edges of these views of one scene in turn, for work that needs only the curve."""
+    for image in images:
+        edges = detect(image, transfer="auto", mask=mask, threads=threads)
+        if edges.transfer_reason == "edges":
+            return Curve(edges.transfer)
+    return None
+
+
+def settled_source(
+    image: ImageLike, transfer: str | None, mask: ArrayLike | None, threads: int | None
+) -> Source:
+    """An image under the curve that `detect` would use for it."""
+    source = with_option(Source.of(image, mask), transfer)
+    if not source.encoding.is_open:
+        return source
+    shown = first_curve_shown([source.picture or image], mask, threads)
+    return source.under(source.encoding.settled(shown))

@@ -43,6 +43,8 @@ class Edges(ReadOnly):
         Sigma of the image's noise, as estimated or given.
     shape
         The image's (height, width).
+    transfer, transfer_reason
+        The curve that they were measured under, and why: "given", "declared", "edges" or "assumed".
     """
 
     x: NDArray[np.float64]
@@ -56,6 +58,8 @@ class Edges(ReadOnly):
     noise: float
     shape: tuple[int, int]
     _options: Mapping[str, Any] = field(default_factory=dict)
+    transfer: str = "linear"
+    transfer_reason: str = "assumed"
 
     def __len__(self) -> int:
         return len(self.x)
@@ -67,7 +71,11 @@ class Edges(ReadOnly):
     def __getitem__(self, which: ArrayLike | slice) -> "Edges":
         which = as_index(which)
         columns = {name: getattr(self, name)[which] for name in COLUMNS}
-        return Edges(**columns, noise=self.noise, shape=self.shape, _options=self._options)
+        return Edges(**columns, **self._about_the_image())
+
+    def _about_the_image(self) -> dict[str, Any]:
+        names = "noise", "shape", "_options", "transfer", "transfer_reason"
+        return {name: getattr(self, name) for name in names}
 
     @property
     def options(self) -> dict[str, Any]:
@@ -179,13 +187,7 @@ class Contours(ReadOnly, Sequence[Contour]):
     def _contour(self, index: int) -> Contour:
         edges, members = self.edges, self.indices[self.offsets[index] : self.offsets[index + 1]]
         columns = {name: getattr(edges, name).take(members) for name in COLUMNS}
-        return Contour(
-            **columns,
-            noise=edges.noise,
-            shape=edges.shape,
-            _options=edges.options,
-            closed=bool(self.closed[index]),
-        )
+        return Contour(**columns, **edges._about_the_image(), closed=bool(self.closed[index]))
 
     def to_svg(self, path: str | os.PathLike[str] | None = None) -> str:
         """An SVG of the image's size, with a path for each contour; saved if `path` is given."""

@@ -14,6 +14,7 @@ from edgefold import _core
 from edgefold._edges.refit import CANDIDATE_SHARE, refit
 from edgefold._edges.results import Edges
 from edgefold._io import tiling
+from edgefold._io.curves import Encoding
 from edgefold._io.images import Image
 
 STEP_MANIFOLD = Path(__file__).parents[1] / "data" / "step_manifold.npz"
@@ -40,13 +41,13 @@ class Search:
 
     shape: tuple[int, int]
     statistics: _core.Statistics
-    white: float  # the sRGB code, or 0 for linear values
+    encoding: Encoding
     options: dict[str, Any]
     threads: int
 
     @property
     def transfer(self) -> _core.Transfer:
-        return _core.Transfer.srgb(self.white) if self.white else _core.Transfer()
+        return self.encoding.curve.transfer(self.encoding.white or 1)
 
     def job(self, buffers: _core.Detector | None = None) -> tiling.Job[Edges]:
         halo = _core.Detector.halo * self.options["scale"]
@@ -89,7 +90,14 @@ class Search:
             columns = refit(columns, image.tile(), manifold, least, self.transfer, self.threads)
             columns = _shifted(columns, image.left, image.top)
         noise = self.statistics.channel_noise()
-        return Edges(**columns, noise=noise, shape=self.shape, _options=self.options)
+        return Edges(
+            **columns,
+            noise=noise,
+            shape=self.shape,
+            _options=self.options,
+            transfer=self.encoding.curve.name,
+            transfer_reason=self.encoding.reason,
+        )
 
 
 def _shifted(columns: dict[str, NDArray[Any]], dx: int, dy: int) -> dict[str, NDArray[Any]]:

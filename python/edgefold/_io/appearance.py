@@ -1,13 +1,15 @@
 """From the samples that a file stores to the picture that a viewer shows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-Transfer = Literal["linear", "srgb"]
+from edgefold._io.curves import SRGB, Curve, Encoding, undeclared
+
 ColourModel = Literal["light", "min-is-white", "cmyk"]
 PixelSize = tuple[float, float]  # width and height, in micrometres
 
@@ -34,8 +36,20 @@ class Stored:
     premultiplied: bool = False
     model: ColourModel = "light"
     orientation: int = 1
-    transfer: Transfer = "linear"
+    curve: Curve | None = None  # if the file declares one
+    likely_srgb: bool = False  # see `labelled`
     holes: NDArray[np.bool_] | None = None  # (H, W), where pixels are missing
+
+    def labelled(self, curve: Curve | None) -> "Stored":
+        """Add the curve of a format whose encoders write sRGB on any picture unless told not to.
+
+        That label is no declaration. It only makes deep colour, too, sRGB until the edges object.
+        """
+        return replace(self, likely_srgb=True) if curve == SRGB else replace(self, curve=curve)
+
+    @cached_property
+    def is_translucent(self) -> bool:
+        return self.alpha is not None and bool((self.alpha != self.white).any())
 
     @classmethod
     def interleaved(cls, samples: NDArray[Any], white: float, **rest: Any) -> "Stored":
@@ -59,13 +73,21 @@ class Plane:
     pixel_size: PixelSize | None = None  # in the upright picture
 
 
-def as_shown(stored: Stored) -> NDArray[Any]:
+def encoding_of(stored: Stored) -> Encoding:
+    """Return the curve that is declared, or else the one to assume."""
+    # Floats and wide integers are seldom scaled to their type, so their values tell their white.
+    dtype = stored.colour.dtype
+    white = stored.white if dtype.kind == "u" and dtype.itemsize <= 2 else None
+    if stored.curve:
+        return Encoding(stored.curve, "declared", white)
+    return undeclared(stored.colour, white, stored.likely_srgb)
+
+
+def as_shown(stored: Stored, curve: Curve) -> NDArray[Any]:
     """Return a contiguous (H, W) or (H, W, 3) array of the samples' own type, masked if need be."""
     pixels = _as_light(stored)
-    if stored.alpha is not None and (stored.alpha != stored.white).any():
-        opacity = stored.alpha / stored.white
-        covered = pixels if stored.premultiplied else pixels * opacity
-        pixels = _cast(covered + stored.white * (1 - opacity), pixels.dtype)
+    if stored.is_translucent:
+        pixels = _on_white(pixels, stored, curve)
     pixels = np.ascontiguousarray(upright(pixels, stored.orientation))
     if stored.holes is not None and stored.holes.any():
         holes = upright(stored.holes, stored.orientation)[..., None].repeat(pixels.shape[2], axis=2)
@@ -80,6 +102,13 @@ def upright(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:
     return (pixels.swapaxes(0, 1) if transpose else pixels)[::row_step, ::column_step]
 
 
+def from_video_range(samples: NDArray[Any]) -> NDArray[Any]:
+    """Stretch 8 or 16 bits from video's black and white, 16 and 235 of 256, to the whole type."""
+    white = np.iinfo(samples.dtype).max
+    table = _cast((np.arange(white + 1) * (256 / (white + 1)) - 16) * (white / 219), samples.dtype)
+    return np.asarray(table[samples])
+
+
 def check_fourth_channel(pixels: NDArray[Any]) -> None:
     """Refuse an array whose picture is all in the channel that is ignored."""
     if pixels.shape[2:] != (4,):
@@ -92,6 +121,20 @@ def check_fourth_channel(pixels: NDArray[Any]) -> None:
             "only the image's fourth channel varies, and that one is ignored; "
             "pass image[..., 3] to measure it"
         )
+
+
+def _on_white(pixels: NDArray[Any], stored: Stored, curve: Curve) -> NDArray[Any]:
+    """Opacity is the share of a pixel that is covered, so it mixes light and not codes."""
+    assert stored.alpha is not None
+    transfer, alpha = curve.transfer(stored.white), stored.alpha[..., 0]
+    shown = pixels.copy()
+    shown[alpha == 0] = stored.white
+    mixed = (alpha != 0) & (alpha != stored.white)
+    opacity, colour = alpha[mixed][:, None] / stored.white, pixels[mixed]
+    covered = transfer.to_light(colour / opacity if stored.premultiplied else colour) * opacity
+    paper = transfer.to_light(np.full(1, stored.white))
+    shown[mixed] = _cast(transfer.to_stored(covered + paper * (1 - opacity)), pixels.dtype)
+    return shown
 
 
 def _as_light(stored: Stored) -> NDArray[Any]:

@@ -3,14 +3,15 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefold._io.appearance import PixelSize, Plane, Transfer, as_shown
+from edgefold._io.appearance import PixelSize, Plane, Stored, as_shown, encoding_of
+from edgefold._io.curves import Encoding
 
 FilePath = str | os.PathLike[str]
 
@@ -23,8 +24,15 @@ class Picture:
     """One plane of a file, as a viewer shows it, and how its values encode light."""
 
     pixels: NDArray[Any]  # may be read-only, which saves a copy
-    transfer: Transfer
+    encoding: Encoding
     pixel_size: PixelSize | None = None
+    translucent: Stored | None = None  # kept because laying it on white depends on the curve
+
+    def under(self, encoding: Encoding) -> "Picture":
+        """Return the picture with another encoding."""
+        if self.translucent is None or encoding.curve == self.encoding.curve:
+            return replace(self, encoding=encoding)
+        return replace(self, pixels=as_shown(self.translucent, encoding.curve), encoding=encoding)
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,11 @@ class ImageFile:
             )
         with _blaming(self.path, self.format):
             stored = plane.decode()
-            return Picture(as_shown(stored), stored.transfer, plane.pixel_size)
+            encoding = encoding_of(stored)
+            pixels = as_shown(stored, encoding.curve)
+        return Picture(
+            pixels, encoding, plane.pixel_size, stored if stored.is_translucent else None
+        )
 
 
 @contextmanager
@@ -100,7 +112,7 @@ def open_image(path: FilePath, *, max_pixels: int | None = MAX_PIXELS) -> Iterat
 def read_picture(
     path: FilePath, *, page: int | None = None, max_pixels: int | None = MAX_PIXELS
 ) -> Picture:
-    """Do what `imread` does, and keep the transfer that the file declares."""
+    """Do what `imread` does, and keep what the file says of its curve."""
     if page is not None and not isinstance(page, Integral):
         raise TypeError(f"page must be an integer or None, got {page!r}")
     with open_image(path, max_pixels=max_pixels) as file:

@@ -1,7 +1,7 @@
 """From whatever the caller has to pixels that the core can read in place."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from edgefold import _core
 from edgefold._io.appearance import check_fourth_channel
-from edgefold._io.files import read_picture
+from edgefold._io.curves import Encoding
+from edgefold._io.files import Picture, read_picture
 
-ImageLike: TypeAlias = ArrayLike | str | os.PathLike[str]
+ImageLike: TypeAlias = ArrayLike | str | os.PathLike[str] | Picture
 
 LONGEST_SIDE = _core.Detector.longest_side
 
@@ -22,7 +23,6 @@ class Image:
 
     pixels: NDArray[Any]
     mask: NDArray[np.bool_] | None
-    transfer: str = "linear"  # as a file declares it
     top: int = 0  # of these pixels in the whole image
     left: int = 0
 
@@ -42,25 +42,38 @@ class Source:
     pixels: NDArray[Any]
     mask: NDArray[Any] | None
     holes: NDArray[np.bool_] | None  # of a masked array
-    transfer: str
+    encoding: Encoding = field(default_factory=Encoding)
+    picture: Picture | None = None  # of a file
 
     @classmethod
     def of(cls, image: ImageLike, mask: ArrayLike | None = None, *, whole: bool = True) -> "Source":
         """Check an array, or read a path. A part of an image is not `whole`, and may be blank."""
-        transfer = "linear"
         if isinstance(image, str | os.PathLike):
-            picture = read_picture(image)
-            image, transfer = picture.pixels, picture.transfer
+            image = read_picture(image)
+        if isinstance(image, Picture):
+            return replace(cls.of(image.pixels, mask), encoding=image.encoding, picture=image)
         pixels = check_pixels(_as_array(image))
         if whole:
             check_fourth_channel(pixels)
         present = None if mask is None else check_mask(_as_array(mask), pixels.shape[:2])
         holes = getattr(image, "mask", None) if isinstance(image, np.ndarray) else None
-        return cls(pixels, present, holes if holes is not None and holes.ndim else None, transfer)
+        return cls(pixels, present, holes if holes is not None and holes.ndim else None)
+
+    def under(self, encoding: Encoding) -> "Source":
+        """The same image with another encoding."""
+        if self.picture is None:
+            return replace(self, encoding=encoding)
+        return self.of(self.picture.under(encoding), self.mask)
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.pixels.shape[0], self.pixels.shape[1]
+
+    def white(self) -> float:
+        """The stored value of white."""
+        if self.encoding.white:
+            return self.encoding.white
+        return usual_white(self.pixels.dtype, _core.measure_statistics(self.read().tile(), True))
 
     def read(self, rows: slice = slice(0, None), columns: slice = slice(0, None)) -> Image:
         """A part as the core takes it. Copies only the dtypes that C++ lacks."""
@@ -69,7 +82,7 @@ class Source:
             whole = np.asarray(~np.atleast_3d(self.holes[rows, columns])[..., :3].any(axis=2))
             present = whole if present is None else present & whole
         pixels = _in_core_dtype(self.pixels[rows, columns])
-        return Image(pixels, present, self.transfer, rows.start, columns.start)
+        return Image(pixels, present, rows.start, columns.start)
 
 
 def as_image(image: ImageLike, mask: ArrayLike | None = None) -> Image:
@@ -77,7 +90,7 @@ def as_image(image: ImageLike, mask: ArrayLike | None = None) -> Image:
     return Source.of(image, mask).read()
 
 
-def srgb_white(dtype: np.dtype[Any], statistics: _core.Statistics) -> float:
+def usual_white(dtype: np.dtype[Any], statistics: _core.Statistics) -> float:
     """The code of white: that of the dtype if it has 8 or 16 bits, else the first that fits."""
     if dtype.kind == "b":
         return 255.0  # the core reads it as uint8

@@ -10,7 +10,10 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefold._io.appearance import UPRIGHT, upright
+from edgefold._io import curves
+from edgefold._io.appearance import UPRIGHT, from_video_range, upright
+from edgefold._io.curves import Encoding
+from edgefold._io.files import Picture
 
 try:
     import av
@@ -19,7 +22,7 @@ except ImportError as error:
 
 # FFmpeg goes by content, and also reads playlists, which would open other files and addresses.
 _CONTAINERS = "mov,matroska,avi,mpeg,mpegts,asf,flv,ogg,yuv4mpegpipe"
-_LINEAR_TRANSFER = 8  # ITU-T H.273; the usual others are close to sRGB
+_VIDEO_RANGE = 1  # AVCOL_RANGE_MPEG
 _USUAL_RATE = Fraction(25)  # FFmpeg's own, for a stream that states none
 _DURATION_SLACK = 1  # s; headers round, and the last packet may not say how long it lasts
 _CLOCK = Fraction(1, 90_000)  # s; MPEG's tick
@@ -27,10 +30,9 @@ _CLOCK = Fraction(1, 90_000)  # s; MPEG's tick
 
 @dataclass(frozen=True)
 class Frame:
-    """Upright pixels, grey or RGB, in 8 bits or scaled to 16."""
+    """An upright picture, grey or RGB, in 8 bits or scaled to 16."""
 
-    pixels: NDArray[Any]
-    transfer: str
+    picture: Picture
     time: float  # s from the first frame
     rate: Fraction  # the video's nominal frames a second
 
@@ -58,8 +60,10 @@ def read_video(path: Path, max_pixels: int) -> Generator[Frame, None, None]:
                 time = frame.time - start
             else:
                 time = 0.0 if time is None else time + float(1 / rate)
-            transfer = "linear" if stream.codec_context.color_trc == _LINEAR_TRANSFER else "srgb"
-            yield Frame(upright(_pixels(frame), orientation), transfer, time, rate)
+            pixels = upright(_pixels(frame), orientation)
+            curve = curves.from_code_point(stream.codec_context.color_trc)
+            encoding = Encoding(curve, "declared") if curve else curves.undeclared(pixels, None)
+            yield Frame(Picture(pixels, encoding), time, rate)
         if time is None:
             raise ValueError("the video has no frames")
 
@@ -132,8 +136,11 @@ def _orientation(frame: av.VideoFrame) -> int:
 
 def _pixels(frame: av.VideoFrame) -> NDArray[Any]:
     is_deep = frame.format.components[0].bits > 8 and not frame.format.has_palette
-    formats = ("gray", "gray16le") if frame.format.name.startswith("gray") else ("rgb24", "rgb48le")
-    return frame.to_ndarray(format=formats[is_deep])
+    if not frame.format.name.startswith("gray"):
+        return frame.to_ndarray(format="rgb48le" if is_deep else "rgb24")
+    # FFmpeg follows the declared range and matrix on the way to RGB, but leaves grey as it is.
+    grey = frame.to_ndarray(format="gray16le" if is_deep else "gray")
+    return from_video_range(grey) if frame.color_range == _VIDEO_RANGE else grey
 
 
 def _check_size(width: int, height: int, max_pixels: int) -> None:

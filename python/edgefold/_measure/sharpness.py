@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from edgefold import _core
-from edgefold._edges.detect import Detector
+from edgefold._edges.detect import settled_source
 from edgefold._edges.search import step_manifold
-from edgefold._io.images import ImageLike, as_image
+from edgefold._io.images import ImageLike
 from edgefold._run import checks
 
 
@@ -21,10 +21,14 @@ class Sharpness:
         Sigma in px of the Gaussian before the pixel's aperture. NaN if there are no edges.
     points
         How many edge points the figure rests on.
+    transfer, transfer_reason
+        The curve that it was measured under, and why, as for `Edges`.
     """
 
     blur: float
     points: int
+    transfer: str = "linear"
+    transfer_reason: str = "assumed"
 
     @property
     def mtf50(self) -> float:
@@ -63,8 +67,10 @@ def sharpness(
     >>> sharpness(np.zeros((64, 64)))
     Sharpness(no edges)
     """
-    Detector(transfer=transfer)  # checks it
     request = checks.thread_request(threads)
-    source = as_image(image, mask)
-    is_srgb = (transfer or source.transfer) == "srgb"
-    return Sharpness(*_core.sharpness(source.tile(), step_manifold(), is_srgb, request))
+    source = settled_source(image, transfer, mask, threads)
+    curve, reason = source.encoding.curve, source.encoding.reason
+    found = _core.sharpness(
+        source.read().tile(), step_manifold(), curve.transfer(source.white()), request
+    )
+    return Sharpness(*found, curve.name, reason)

@@ -110,6 +110,7 @@ class _Batch:
         self._process = process
         self._outputs = outputs
         self._summary = summary
+        self._finds_curve = getattr(arguments, "transfer", "") in (None, "auto")
         self._budget = PixelBudget()
         self._settings = {
             name: [os.path.abspath(value), stamp(value)] if isinstance(value, Path) else value
@@ -168,7 +169,7 @@ class _Batch:
         if resuming and (record := resuming.finished(job.name, path, call)):
             return _Finished(record["summary"])
         with self._budget.taking(plane.width * plane.height):
-            result = self._process(job.input.read(job.page))
+            result = self._process(job.input.read(job.page, self._finds_curve))
             wanted = result.files if self._outputs else {}
             files = {extension: make() for extension, make in wanted.items()}
         lines = [self._summary.format(row, plane) for row in result.rows]

@@ -8,16 +8,17 @@ from numpy.typing import NDArray
 
 from edgefold import Edges
 from edgefold._io.tables import Column
-from edgefold.cli._summary import Row
+from edgefold.cli._summary import TRANSFER_COLUMNS, Row, transfer_cells
 
-SUMMARY = ("width", "height", "points", "noise", "median_blur_px", "median_contrast")
+_FIGURES = ("width", "height", "points", "noise", "median_blur_px", "median_contrast")
+SUMMARY = (*_FIGURES, *TRANSFER_COLUMNS)
 
 
 def summary_row(edges: Edges) -> Row:
     """Describe an image or a frame by its edges."""
     height, width = edges.shape
     values = (width, height, len(edges), edges.noise, _median(edges.blur), _median(edges.contrast))
-    return dict(zip(SUMMARY, values, strict=True))
+    return {**dict(zip(_FIGURES, values, strict=True)), **transfer_cells(edges)}
 
 
 def _median(values: NDArray[Any]) -> float:

@@ -8,8 +8,9 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Callable, Generator, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,9 @@ import numpy as np
 
 import edgefold
 from edgefold._draw.overlay import MAX_ZOOM, draw_edges
+from edgefold._edges.detect import first_curve_shown
+from edgefold._io.curves import SRGB, Encoding
+from edgefold._io.files import Picture
 from edgefold._io.tables import Column, encode_csv
 from edgefold._io.video import Frame, VideoWriter, read_video
 from edgefold.cli._edge_tables import summary_row, table_columns
@@ -24,10 +28,11 @@ from edgefold.cli._errors import report
 from edgefold.cli._inputs import Source
 from edgefold.cli._options import detect_with, limited_zoom
 from edgefold.cli._outputs import OutputFolder
-from edgefold.cli._summary import Row
+from edgefold.cli._summary import Row, transfer_cells
 
 _WIDEST_ZOOMED = 1280  # px; small frames are enlarged up to 720p
 _LARGEST_ZOOMED = 3840 * 2160  # pixels; the encoder holds tens of frames
+_WITNESSES, _WITNESS_STEP = 4, 20  # frames that are asked for the curve, and how far apart
 
 
 class _Measured(NamedTuple):
@@ -59,11 +64,12 @@ def process_video(
         paths = {}
         if outputs:
             paths = staging.enter_context(outputs.staging(source.name, source.path, [*writers]))
+        encoding = _one_encoding(source.path, arguments)
         with ExitStack() as opened:
             adders = [opened.enter_context(writers[kind](path)) for kind, path in paths.items()]
             frames = opened.enter_context(closing(read_video(source.path, arguments.max_pixels)))
             results = edgefold.map(
-                partial(_measure, arguments), enumerate(frames), threads=arguments.threads
+                partial(_measure, arguments, encoding), enumerate(frames), threads=arguments.threads
             )
             for measured in opened.enter_context(closing(results)):
                 for add in adders:
@@ -72,6 +78,7 @@ def process_video(
         count = measured.number + 1
         if outputs:
             details = {**call, "frames": count, "options": measured.edges.options}
+            details |= transfer_cells(measured.edges)
             outputs.write(source.name, source.path, paths, details)
     seconds = time.perf_counter() - start
     report(
@@ -79,9 +86,29 @@ def process_video(
     )
 
 
-def _measure(arguments: argparse.Namespace, numbered: tuple[int, Frame]) -> _Measured:
+def _one_encoding(path: Path, arguments: argparse.Namespace) -> Encoding:
+    """Settle the curve for the whole video from its start, so that sizes never jump."""
+    seen: list[Encoding] = []
+
+    def witnesses(frames: Iterator[Frame]) -> Iterator[Picture]:
+        with suppress(ValueError):  # damage is reported when the frames are measured
+            for frame in islice(frames, 0, _WITNESS_STEP * _WITNESSES, _WITNESS_STEP):
+                seen.append(frame.picture.encoding)
+                if not seen[-1].is_open or arguments.transfer not in (None, "auto"):
+                    return
+                yield frame.picture
+
+    with closing(read_video(path, arguments.max_pixels)) as frames:
+        shown = first_curve_shown(witnesses(frames), threads=arguments.threads)
+    # One frame in colour makes a colour video, which may open with black.
+    return max(seen, key=lambda encoding: encoding.curve == SRGB, default=Encoding()).settled(shown)
+
+
+def _measure(
+    arguments: argparse.Namespace, encoding: Encoding, numbered: tuple[int, Frame]
+) -> _Measured:
     number, frame = numbered
-    edges = detect_with(frame.pixels, frame.transfer, arguments)
+    edges = detect_with(frame.picture.under(encoding), arguments)
     return _Measured(number, frame, edges, summary_row(edges))
 
 
@@ -110,7 +137,10 @@ def _earlier_rows(path: Path) -> Iterator[Row]:
     with path.open(encoding="ascii") as file:
         names = file.readline().strip().split(",")
         for line in file:
-            cells = (json.loads(cell or "null") for cell in line.strip().split(","))
+            cells = (
+                cell if cell[:1].isalpha() else json.loads(cell or "null")
+                for cell in line.strip().split(",")
+            )
             yield dict(zip(names, cells, strict=True))
 
 
@@ -159,7 +189,8 @@ def _overlay(source: Path, wanted_zoom: int | None, path: Path) -> Iterator[Add]
         if notes and measured.number == 0:
             report(f"{source}: {notes[0]}")
         # Half of the green channel. A backdrop stretched to each frame's range would flicker.
-        green = frame.pixels[..., 1] if frame.pixels.ndim == 3 else frame.pixels
+        pixels = frame.picture.pixels
+        green = pixels[..., 1] if pixels.ndim == 3 else pixels
         dimmed = (green >> (8 * green.itemsize - 7)).astype(np.uint8)
         rows = dimmed.repeat(3 * zoom, axis=1).repeat(zoom, axis=0)
         canvas = rows.reshape(len(rows), -1, 3)

@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from edgefold._edges.detect import first_curve_shown
+from edgefold._io.curves import Curve
 from edgefold._io.files import ImageFile, Picture, open_image
 from edgefold.cli._inputs import Source
 from edgefold.cli._outputs import Stamp, stamp
@@ -14,6 +16,7 @@ FILE_ERRORS = (OSError, ValueError, MemoryError)
 
 # Planes wait while this many pixels are being worked on, so memory does not grow with the cores.
 _PIXELS_AT_ONCE = 200_000_000
+_WITNESSES = 4  # planes of a stack whose edges are asked for its curve
 
 
 class OpenSource:
@@ -25,6 +28,7 @@ class OpenSource:
         self.failed = False
         self.notes: set[str] = set()  # that were printed
         self.file: ImageFile | Exception
+        self._shown: list[Curve | None] = []  # by the stack's edges, once they were asked
         self._closing = ExitStack()
         self._turn = threading.Lock()  # the planes share one position in the file
         try:
@@ -39,10 +43,21 @@ class OpenSource:
             raise self.file
         return self.file
 
-    def read(self, page: int) -> Picture:
-        """Decode a plane, from any thread."""
+    def read(self, page: int, one_curve: bool) -> Picture:
+        """Decode a plane, from any thread. With `one_curve`, a stack's edges are asked once."""
         with self._turn:
-            return self.header().read(page)
+            picture = self.header().read(page)
+            if not (one_curve and self.pages > 1 and picture.encoding.is_open):
+                return picture
+            if not self._shown:
+                self._shown.append(first_curve_shown(self._witnesses()))
+        return picture.under(picture.encoding.settled(*self._shown))
+
+    def _witnesses(self) -> Iterator[Picture]:
+        """Planes from the start to the end, as a stack's first is often blank or out of focus."""
+        for page in sorted({n * self.pages // _WITNESSES for n in range(_WITNESSES)}):
+            with suppress(ValueError):  # which is reported in that plane's own turn
+                yield self.header().read(page)
 
     def close(self) -> None:
         """Let go of the file and of what its decoder holds."""

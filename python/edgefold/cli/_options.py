@@ -2,15 +2,14 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edgefold import Edges, detect
 from edgefold._draw.overlay import MAX_CANVAS, MAX_ZOOM, largest_zoom
-from edgefold._edges.detect import TRANSFERS
+from edgefold._edges.transfer import check_transfer
 from edgefold._io.files import MAX_PIXELS
+from edgefold._io.images import ImageLike
 from edgefold._run.checks import MOST_THREADS
 from edgefold.cli._errors import UsageError
 
@@ -67,9 +66,19 @@ def add_transfer_argument(parser: argparse.ArgumentParser) -> None:
     """Add --transfer."""
     parser.add_argument(
         "--transfer",
-        choices=TRANSFERS,
-        help="how values encode light (default: as the file declares)",
+        type=_transfer,
+        metavar="T",
+        help="how values encode light: linear, srgb, bt709, pq, hlg, or a power such as gamma2.2 "
+        "(default: auto, which is as the file declares, or else as its edges show)",
     )
+
+
+def _transfer(text: str) -> str:
+    try:
+        check_transfer(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+    return text
 
 
 def add_detection_arguments(parser: argparse.ArgumentParser) -> None:
@@ -114,17 +123,17 @@ def check_options(arguments: argparse.Namespace) -> None:
     """Refuse options that `detect` would refuse."""
     try:
         # `detect` is the one judge of its options. Ask it once, before any file is read.
-        detect_with(np.zeros((1, 1), np.uint8), "linear", arguments)
+        detect_with(np.zeros((1, 1), np.uint8), arguments)
     except ValueError as error:
         raise UsageError(str(error)) from error
 
 
-def detect_with(image: NDArray[Any], declared: str, arguments: argparse.Namespace) -> Edges:
-    """Detect with the command line's options, in an image that declares this transfer."""
+def detect_with(image: ImageLike, arguments: argparse.Namespace) -> Edges:
+    """Detect with the command line's options."""
     return detect(
         image,
         min_contrast=arguments.min_contrast,
         noise=arguments.noise,
         scale=arguments.scale,
-        transfer=arguments.transfer or declared,
+        transfer=arguments.transfer,
     )

@@ -15,6 +15,13 @@ _ABOUT_THE_PLANE = ("plane", "pixel_width_um", "pixel_height_um")
 Cell = str | int | float | Decimal | None  # a Decimal keeps all of its digits
 Row = Mapping[str, Cell]
 
+TRANSFER_COLUMNS = ("transfer", "transfer_reason")
+
+
+def transfer_cells(result: object) -> dict[str, str]:
+    """Say which curve a result was measured under, and why, for the summary and the record."""
+    return {name: getattr(result, name) for name in TRANSFER_COLUMNS}
+
 
 class Summary:
     """Prints a header, then rows as they come, each led by its file and page."""

@@ -1,15 +1,19 @@
 """Estimate the noise; with -o, write each image without it, at its own depth."""
 
 import argparse
-import io
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgefold import Manifold
+from edgefold._edges.detect import settled_source
 from edgefold._filtering.denoise import denoise_and_measure
 from edgefold._io.files import Picture
+from edgefold._io.saving import as_png, as_tiff, fits_png
 from edgefold.cli._batch import Result, run_batch
 from edgefold.cli._errors import UsageError, describe
 from edgefold.cli._options import (
@@ -24,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options of `denoise`."""
     add_batch_arguments(parser)
     add_noise_argument(parser)
+    parser.set_defaults(transfer=None)  # the planes of a stack get one curve, as in `edges`
     parser.add_argument(
         "--manifold", type=Path, metavar="FILE", help="a saved manifold with a window"
     )
@@ -42,36 +47,14 @@ def run(arguments: argparse.Namespace) -> int:
 def _process(arguments: argparse.Namespace, manifold: Manifold | None, picture: Picture) -> Result:
     pixels, noise = denoise_and_measure(picture.pixels, manifold, arguments.noise, None, None)
     row = dict(zip(_SUMMARY, (pixels.shape[1], pixels.shape[0], noise), strict=True))
-    clean = Picture(pixels, picture.transfer)
-    fits_png = pixels.dtype.name in {"uint8", "uint16"} and not np.ma.is_masked(pixels)
-    files = {"png": partial(_png, clean)} if fits_png else {"tif": partial(_tiff, clean)}
+    encode = partial(_encoded, picture, pixels)
+    files = (
+        {"png": partial(encode, as_png)} if fits_png(pixels) else {"tif": partial(encode, as_tiff)}
+    )
     saved = arguments.manifold and str(arguments.manifold)
     return Result([row], {"noise": arguments.noise, "manifold": saved}, files)
 
 
-def _png(picture: Picture) -> bytes:
-    """An sRGB image says so, or its edges would later be measured as linear."""
-    import imagecodecs
-    from PIL.PngImagePlugin import putchunk
-
-    data, chunk = bytes(imagecodecs.png_encode(picture.pixels, level=3)), io.BytesIO()
-    if picture.transfer == "srgb":
-        putchunk(chunk, b"sRGB", b"\0")
-    header_end = 33  # the signature and IHDR
-    return data[:header_end] + chunk.getvalue() + data[header_end:]
-
-
-def _tiff(picture: Picture) -> bytes:
-    import imagecodecs
-    import tifffile
-
-    file, pixels = io.BytesIO(), np.asarray(picture.pixels)
-    holes = pixels[np.ma.getmaskarray(picture.pixels)]  # which keep the value that marked them
-    tifffile.imwrite(
-        file,
-        pixels,
-        extratags=[("GDAL_NODATA", "s", 0, str(holes[0].item()), True)] if holes.size else None,
-        photometric="rgb" if picture.pixels.ndim == 3 else "minisblack",
-        iccprofile=imagecodecs.cms_profile("srgb") if picture.transfer == "srgb" else None,
-    )
-    return file.getvalue()
+def _encoded(original: Picture, pixels: NDArray[Any], encode: Callable[[Picture], bytes]) -> bytes:
+    """The copy is to be measured under the original's curve, though its edges may tell less."""
+    return encode(Picture(pixels, settled_source(original, None, None, None).encoding))

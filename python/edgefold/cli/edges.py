@@ -25,7 +25,7 @@ from edgefold.cli._options import (
     limited_zoom,
 )
 from edgefold.cli._outputs import OutputFolder
-from edgefold.cli._summary import Row
+from edgefold.cli._summary import Row, transfer_cells
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _process(arguments: argparse.Namespace, picture: Picture) -> Result:
-    edges = detect_with(picture.pixels, picture.transfer, arguments)
+    edges = detect_with(picture, arguments)
     files: dict[str, Callable[[], bytes]] = (
         {"npz": partial(_npz, edges)} if arguments.npz else {"csv": partial(_table, edges)}
     )
@@ -64,7 +64,7 @@ def _process(arguments: argparse.Namespace, picture: Picture) -> Result:
     if arguments.output and not arguments.no_overlay:
         zoom, notes = limited_zoom(arguments.zoom or default_zoom(edges.shape), edges.shape)
         files["png"] = partial(_overlay, picture.pixels, edges, zoom)
-    return Result([summary_row(edges)], edges.options, files, notes=notes)
+    return Result([summary_row(edges)], edges.options, files, transfer_cells(edges), notes)
 
 
 def _video(

@@ -23,7 +23,7 @@ from edgefold.cli._options import (
     detect_with,
     limited_zoom,
 )
-from edgefold.cli._summary import Row
+from edgefold.cli._summary import TRANSFER_COLUMNS, Row, transfer_cells
 
 # A name that ends in "_" takes the unit of length.
 _COLUMNS = (
@@ -66,7 +66,9 @@ def run(arguments: argparse.Namespace) -> int:
     check_options(arguments)
     unit = "px" if arguments.pixel_size is None else "mm"
     columns = [name + unit if name.endswith("_") else name for name in _COLUMNS]
-    return run_batch(arguments, columns, partial(_process, arguments, columns))
+    return run_batch(
+        arguments, [*columns, *TRANSFER_COLUMNS], partial(_process, arguments, columns)
+    )
 
 
 def _pixel_size(text: str) -> float | str:
@@ -95,7 +97,7 @@ def _stored_pixel_size(picture: Picture) -> float:
 
 def _process(arguments: argparse.Namespace, columns: Sequence[str], picture: Picture) -> Result:
     size = _stored_pixel_size(picture) if arguments.pixel_size == "file" else arguments.pixel_size
-    edges = detect_with(picture.pixels, picture.transfer, arguments)
+    edges = detect_with(picture, arguments)
     shapes = find_shapes(edges)
     rows = [
         dict(zip(columns, _cells(number, shape, size or 1), strict=True))
@@ -106,7 +108,14 @@ def _process(arguments: argparse.Namespace, columns: Sequence[str], picture: Pic
     if arguments.output and not arguments.no_overlay:
         zoom, notes = limited_zoom(arguments.zoom or default_zoom(edges.shape), edges.shape)
         files["png"] = partial(_overlay, picture.pixels, shapes, rows, zoom)
-    return Result(rows, edges.options, files, {"pixel_size_mm": size}, notes)
+    if shapes and edges.transfer_reason == "assumed":
+        notes.append(
+            f"assumed {edges.transfer} values, as neither the file nor its edges tell; if that is "
+            "wrong, sizes can be off by a pixel or more, so give --transfer"
+        )
+    curve = transfer_cells(edges)
+    summary = [row | curve for row in rows]
+    return Result(summary, edges.options, files, {"pixel_size_mm": size, **curve}, notes)
 
 
 def _describe(shape: Shape) -> dict[str, Any]:

@@ -32,7 +32,7 @@ def open_npy(file: BinaryIO) -> Iterator[list[Plane]]:
 def _copy(array: NDArray[Any], index: tuple[int, ...]) -> Stored:
     check_fourth_channel(array[index])
     colour = np.array(array[index][..., :3], array.dtype.newbyteorder("="))
-    return Stored(colour, white=1)  # white matters only to ink and to transparency
+    return Stored(colour, white=np.iinfo(colour.dtype).max if colour.dtype.kind == "u" else 1)
 
 
 @contextmanager

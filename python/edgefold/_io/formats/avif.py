@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
 import imagecodecs
 from PIL.AvifImagePlugin import AvifImageFile
 
+from edgefold._io import curves
 from edgefold._io.appearance import Plane, Stored
-from edgefold._io.formats.boxes import first_box
-from edgefold._io.formats.metadata import exif_orientation, profile_transfer
+from edgefold._io.formats.boxes import boxes, first_box
+from edgefold._io.formats.metadata import exif_orientation, profile_curve
 from edgefold._io.formats.pillow import frame_samples
 
 _PROPERTIES = (b"meta", b"iprp", b"ipco")  # the main picture's come first
@@ -34,7 +36,11 @@ def _decode(data: bytes, image: AvifImageFile, frame: int) -> Stored:
         white = 4095 if flags & _TWELVE_BIT else 1023
     else:
         samples, white = frame_samples(image, frame), 255
-    transfer = profile_transfer(image.info.get("icc_profile")) or "linear"
-    return Stored.interleaved(
-        samples, white, orientation=exif_orientation(image), transfer=transfer
+    stored = Stored.interleaved(samples, white, orientation=exif_orientation(image))
+    if curve := profile_curve(image.info.get("icc_profile")):
+        return replace(stored, curve=curve)
+    colours = (body for kind, body in boxes(data, *_PROPERTIES) if kind == b"colr")
+    code_point = next(
+        (int.from_bytes(body[6:8], "big") for body in colours if bytes(body[:4]) == b"nclx"), 0
     )
+    return stored.labelled(curves.from_code_point(code_point))

@@ -10,7 +10,7 @@ import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
 from edgefold._io.appearance import Plane, Stored
-from edgefold._io.formats.metadata import exif_orientation, profile_transfer
+from edgefold._io.formats.metadata import exif_orientation, header_curve
 
 _COLOUR_SPACES = {"L": "GRAY", "RGB": "RGB", "CMYK": "CMYK"}  # Pillow's names, and libjpeg's
 _END_OF_IMAGE = b"\xff\xd9"
@@ -58,5 +58,5 @@ def _decode(file: BinaryIO, header: _Header, first_scan: int) -> Stored:
         white=white,
         model="cmyk" if is_cmyk else "light",
         orientation=exif_orientation(header),
-        transfer=profile_transfer(header.info.get("icc_profile")) or "srgb",
+        curve=header_curve(header),
     )

@@ -9,11 +9,13 @@ import imagecodecs
 from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 
 from edgefold._io.appearance import Plane, Stored
+from edgefold._io.curves import SRGB
 from edgefold._io.formats.boxes import boxes, first_box
-from edgefold._io.formats.metadata import profile_transfer
+from edgefold._io.formats.metadata import profile_curve
 
 _FIRST_DEPTH = 42  # where a codestream has its first component's sign and its bits less one
 _PROFILE_METHODS = (b"\2", b"\3")  # of a colr box
+_SRGB_SPACES = (16, 17, 18)  # its sRGB, greyscale and sYCC
 
 
 @contextmanager
@@ -33,5 +35,7 @@ def _decode(file: BinaryIO, header: Jpeg2KImageFile) -> Stored:
     white = (2 << top_bit - is_signed) - 1
     if header.mode == "CMYK":
         return Stored(samples, white, model="cmyk")
-    profile = colour[3:] if colour.startswith(_PROFILE_METHODS) else None
-    return Stored.interleaved(samples, white, transfer=profile_transfer(profile) or "linear")
+    if colour.startswith(_PROFILE_METHODS):
+        return Stored.interleaved(samples, white, curve=profile_curve(colour[3:]))
+    is_srgb = int.from_bytes(colour[3:], "big") in _SRGB_SPACES
+    return Stored.interleaved(samples, white).labelled(SRGB if is_srgb else None)

@@ -11,7 +11,9 @@ from typing import BinaryIO
 
 import imagecodecs
 
+from edgefold._io import curves
 from edgefold._io.appearance import Plane, Stored
+from edgefold._io.curves import Curve
 from edgefold._io.formats.boxes import boxes
 
 _SIGNATURE = b"\xff\x0a"
@@ -24,6 +26,16 @@ _INTEGER_BITS = ((8, 0), (10, 0), (12, 0), (1, 6))
 _FLOAT_BITS = ((32, 0), (16, 0), (24, 0), (1, 6))
 _PREVIEW_EIGHTHS = ((16, 0), (32, 0), (1, 5), (33, 9))
 _PREVIEW_SIDE = ((1, 6), (65, 8), (321, 10), (1345, 12))
+_CHANNEL_COUNT = ((0, 0), (1, 0), (2, 4), (1, 12))
+_DIM_SHIFT = ((0, 0), (3, 0), (4, 0), (1, 3))
+_NAME_LENGTH = ((0, 0), (0, 4), (16, 5), (48, 10))
+_CFA_CHANNEL = ((1, 0), (0, 2), (3, 4), (19, 8))
+_CHROMATICITY = ((0, 19), (1 << 19, 19), (1 << 20, 20), (1 << 21, 21))
+_ENUM = ((0, 0), (1, 0), (2, 4), (18, 6))
+
+_ALPHA, _SPOT_COLOUR, _CFA = 0, 2, 5  # kinds of extra channel
+_GREY, _XYB = 1, 2  # colour spaces
+_CUSTOM = 2  # of a white point or of primaries
 
 
 @contextmanager
@@ -36,7 +48,8 @@ def open_jpegxl(file: BinaryIO) -> Iterator[list[Plane]]:
 
 def _decode(data: bytes, header: "_Header") -> Stored:
     samples = imagecodecs.jpegxl_decode(data, numthreads=1)
-    return Stored.interleaved(samples, 1 if samples.dtype.kind == "f" else (1 << header.bits) - 1)
+    white = 1 if samples.dtype.kind == "f" else (1 << header.bits) - 1
+    return Stored.interleaved(samples, white).labelled(header.curve)
 
 
 def _codestream(data: bytes) -> bytes:
@@ -54,11 +67,16 @@ class _Header:
     def __init__(self, codestream: bytes) -> None:
         self._unread = int.from_bytes(codestream[len(_SIGNATURE) :], "little")
         self.size, self.bits = self._size(), 8
+        self.curve: Curve | None = curves.SRGB
         if self._take():  # all_default
             return
         if self._take():  # extra_fields
             self._skip_extra_fields()
         self.bits = self._bit_depth()
+        self._take()  # modular_16bit_buffers
+        for _ in range(self._u32(_CHANNEL_COUNT)):
+            self._skip_extra_channel()
+        self.curve = self._curve(xyb_encoded=self._take())
 
     def _take(self, count: int = 1) -> int:
         self._unread, value = divmod(self._unread, 1 << count)
@@ -96,3 +114,29 @@ class _Header:
         bits = self._u32(_FLOAT_BITS)
         self._take(4)  # exp_bits
         return bits
+
+    def _skip_extra_channel(self) -> None:
+        if self._take():  # d_alpha
+            return
+        kind = self._u32(_ENUM)
+        self._bit_depth()
+        self._u32(_DIM_SHIFT)
+        self._take(8 * self._u32(_NAME_LENGTH))
+        self._take({_ALPHA: 1, _SPOT_COLOUR: 64}.get(kind, 0))
+        if kind == _CFA:
+            self._u32(_CFA_CHANNEL)
+
+    def _curve(self, xyb_encoded: int) -> Curve | None:
+        if self._take():  # all_default
+            return curves.SRGB
+        want_icc, space = self._take(), self._u32(_ENUM)
+        if want_icc:  # which is compressed; libjxl gives a lossy picture that has one as linear
+            return curves.LINEAR if xyb_encoded else curves.SRGB
+        if space == _XYB:
+            return None
+        for coordinates in (2,) if space == _GREY else (2, 6):  # the white point, and the primaries
+            for _ in range(coordinates if self._u32(_ENUM) == _CUSTOM else 0):
+                self._u32(_CHROMATICITY)
+        if self._take():  # have_gamma
+            return curves.power(1e7 / max(self._take(24), 1))
+        return curves.from_code_point(self._u32(_ENUM))

@@ -1,15 +1,19 @@
 """Metadata that several formats share. As in a viewer, a damaged entry is ignored."""
 
-import io
 import struct
+from contextlib import suppress
 from functools import lru_cache
 
-from PIL import ExifTags, Image, ImageCms
+import imagecodecs
+import numpy as np
+from PIL import ExifTags, Image
 
-from edgefold._io.appearance import Transfer
+from edgefold._io import curves
+from edgefold._io.curves import Curve
 
-# Code 128 is code 128 in sRGB if it is sRGB already, and code 188 if it is linear.
-_MID_GREY_BETWEEN_SRGB_AND_LINEAR = (128 + 188) / 2
+_ADOBE_RGB_GAMMA = 563 / 256
+_PROFILE_SAMPLES = 4096
+_DAMAGE = (SyntaxError, ValueError, TypeError, LookupError, ArithmeticError, struct.error)
 
 
 def exif_orientation(image: Image.Image) -> int:
@@ -17,7 +21,7 @@ def exif_orientation(image: Image.Image) -> int:
     try:
         # PNG's override of this method would decode all the pixels to look behind them.
         return int(Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
-    except (SyntaxError, ValueError, TypeError, struct.error):
+    except _DAMAGE:
         return 1
 
 
@@ -30,18 +34,45 @@ def has_grey_palette(image: Image.Image) -> bool:
     return table[0::step] == table[1::step] == table[2::step]
 
 
+def header_curve(image: Image.Image) -> Curve | None:
+    """Return the curve that an image's ICC profile declares, or else its Exif."""
+    if curve := profile_curve(image.info.get("icc_profile")):
+        return curve
+    with suppress(*_DAMAGE):
+        exif = Image.Image.getexif(image)
+        tags = exif.get_ifd(ExifTags.IFD.Exif)
+        index = None
+        if ExifTags.IFD.Interop in tags:
+            index = exif.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex)
+        gamma = float(tags.get(ExifTags.Base.Gamma, 0))
+        return exif_curve(tags.get(ExifTags.Base.ColorSpace), index, gamma)
+    return None
+
+
+def exif_curve(colour_space: object, interoperability: object, gamma: float) -> Curve | None:
+    """Exif names only sRGB. For Adobe RGB, cameras write DCF's option "R03"."""
+    if colour_space == 1:
+        return curves.SRGB
+    return curves.power(_ADOBE_RGB_GAMMA if interoperability == "R03" else gamma)
+
+
 @lru_cache(maxsize=8)
-def profile_transfer(icc_profile: bytes | None) -> Transfer | None:
-    """Return the transfer nearer to a grey or RGB ICC profile's, judged by its mid-grey."""
-    if not icc_profile:
+def profile_curve(icc_profile: bytes | None) -> Curve | None:
+    """Return the curve of a grey or RGB ICC profile along its greys, as Little CMS finds it."""
+    space = {b"GRAY": "gray", b"RGB ": "rgb"}.get(icc_profile[16:20]) if icc_profile else None
+    if not (icc_profile and space):
         return None
+    codes = np.linspace(0, 1, _PROFILE_SAMPLES, dtype=np.float32)[None]
     try:
-        profile = ImageCms.ImageCmsProfile(io.BytesIO(icc_profile))
-        grey = Image.new("L", (1, 1), 128)
-        if profile.profile.xcolor_space.strip() != "GRAY":
-            grey = grey.convert("RGB")
-        srgb = ImageCms.createProfile("sRGB")
-        shown = ImageCms.buildTransform(profile, srgb, grey.mode, "RGB").apply(grey)
-    except (OSError, ValueError, ImageCms.PyCMSError):
+        light = imagecodecs.cms_transform(
+            codes if space == "gray" else np.dstack([codes] * 3),
+            icc_profile,
+            imagecodecs.cms_profile("gray", gamma=1.0),
+            colorspace=space,
+            outcolorspace="gray",
+            outdtype=np.float32,
+            intent=imagecodecs.CMS.INTENT.RELATIVE_COLORIMETRIC,
+        )
+    except imagecodecs.CmsError:
         return None
-    return "srgb" if shown.tobytes()[1] < _MID_GREY_BETWEEN_SRGB_AND_LINEAR else "linear"
+    return curves.from_samples(light.ravel())

@@ -11,11 +11,17 @@ import imagecodecs
 import numpy as np
 from PIL.PngImagePlugin import ChunkStream, PngImageFile
 
-from edgefold._io.appearance import Plane, Stored, Transfer
-from edgefold._io.formats.metadata import exif_orientation, has_grey_palette, profile_transfer
+from edgefold._io import curves
+from edgefold._io.appearance import Plane, Stored, from_video_range
+from edgefold._io.curves import Curve
+from edgefold._io.formats.metadata import (
+    exif_orientation,
+    has_grey_palette,
+    header_curve,
+    profile_curve,
+)
 
 _SIGNATURE_BYTES, _CHECKSUM_BYTES = 8, 4
-_GAMMA_BETWEEN_SRGB_AND_LINEAR = (1 / 2.2 + 1) / 2
 
 
 @contextmanager
@@ -27,13 +33,13 @@ def open_png(file: BinaryIO) -> Iterator[list[Plane]]:
 
 
 def _chunks_that_pillow_misses(file: BinaryIO) -> dict[bytes, bytes]:
-    """It would decode all the pixels to reach an eXIf that follows them."""
+    """It skips cICP, and would decode all the pixels to reach an eXIf that follows them."""
     found: dict[bytes, bytes] = {}
     file.seek(_SIGNATURE_BYTES)
     with ChunkStream(file) as stream, suppress(struct.error, SyntaxError):  # libpng reports damage
         while (chunk := stream.read())[0] != b"IEND":
             kind, start, length = chunk
-            if kind == b"eXIf":
+            if kind in (b"cICP", b"eXIf"):
                 found.setdefault(kind, file.read(length))
             file.seek(start + length + _CHECKSUM_BYTES)
     return found
@@ -67,14 +73,20 @@ class _Frames:
             samples,
             white=np.iinfo(samples.dtype).max,
             orientation=exif_orientation(self.header),
-            transfer=self._transfer(),
+            curve=self._curve(),
         )
-        return replace(stored, colour=stored.colour[..., :1]) if grey else stored
+        colour = stored.colour[..., :1] if grey else stored.colour
+        if self._chunks.get(b"cICP", b"")[3:] == b"\0":  # its flag for full range
+            colour = from_video_range(colour)
+        return replace(stored, colour=colour)
 
-    def _transfer(self) -> Transfer:
+    def _curve(self) -> Curve | None:
         """Follow the chunks in the order of precedence that the PNG standard gives them."""
-        chunks = self.header.info
-        if declared := profile_transfer(chunks.get("icc_profile")):
-            return declared
-        encoded = "srgb" in chunks or 0 < chunks.get("gamma", 1) < _GAMMA_BETWEEN_SRGB_AND_LINEAR
-        return "srgb" if encoded else "linear"
+        info, code_points = self.header.info, self._chunks.get(b"cICP", b"")
+        return (
+            (curves.from_code_point(code_points[1]) if len(code_points) == 4 else None)
+            or profile_curve(info.get("icc_profile"))
+            or (curves.SRGB if "srgb" in info else None)
+            or (curves.power(1 / info["gamma"]) if info.get("gamma") else None)
+            or header_curve(self.header)
+        )

@@ -1,7 +1,7 @@
 """TIFF, decoded by tifffile. Tags mean what TIFF 6.0 says."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import product
 from typing import Any, BinaryIO
@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
+from edgefold._io import curves
 from edgefold._io.appearance import ColourModel, Plane, Stored
-from edgefold._io.formats.metadata import profile_transfer
+from edgefold._io.curves import Curve
+from edgefold._io.formats.metadata import exif_curve, profile_curve
 from edgefold._io.formats.microscopy import Label, is_microscopes, page_labels, plain_pixel_size
 from edgefold._io.formats.tiff_pages import RAW_PHOTO, Page, pictures
 
@@ -121,9 +123,24 @@ def _decode(page: Page, photometric: int, extra: int | None, depth: int, first: 
         premultiplied=EXTRASAMPLE.ASSOCALPHA in tags.extrasamples,
         model=model,
         orientation=tags.tags.valueof("Orientation", 1),
-        transfer=profile_transfer(tags.iccprofile) or "linear",
+        curve=_curve(tags),
         holes=holes,
     )
+
+
+def _curve(tags: TiffPage) -> Curve | None:
+    """Return the curve of the ICC profile, the TransferFunction or the Exif, in that order."""
+    if curve := profile_curve(tags.iccprofile):
+        return curve
+    with suppress(ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        if (tables := tags.tags.valueof("TransferFunction")) is not None:
+            rows = np.reshape(tables, (-1, 1 << tags.bitspersample))
+            return curves.from_samples(rows[len(rows) // 2])  # grey's, or green's
+        exif = tags.tags.valueof("ExifTag", {})
+        index = exif.get("InteroperabilityTag", {}).get("InteroperabilityIndex")
+        numerator, denominator = exif.get("Gamma", (0, 1))
+        return exif_curve(exif.get("ColorSpace"), index, numerator / denominator)
+    return None
 
 
 def _no_data(tags: TiffPage) -> float | None:

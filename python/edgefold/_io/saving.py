@@ -1,0 +1,75 @@
+"""Pictures as files that read back with the same values, curve and missing pixels."""
+
+import io
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgefold._io.curves import LINEAR, SRGB, undeclared
+from edgefold._io.files import Picture
+
+_PNG_HEADER_END = 33  # the signature and IHDR
+_PROFILE_SAMPLES = 4096
+# sRGB's, as chromaticity and luminance. Only the curve of the original is known here.
+_WHITE_POINT = (0.3127, 0.329, 1.0)
+_PRIMARIES = (0.64, 0.33, 1.0, 0.3, 0.6, 1.0, 0.15, 0.06, 1.0)
+
+
+def fits_png(pixels: NDArray[Any]) -> bool:
+    return pixels.dtype.name in {"uint8", "uint16"} and not np.ma.is_masked(pixels)
+
+
+def as_png(picture: Picture) -> bytes:
+    import imagecodecs
+    from PIL.PngImagePlugin import putchunk
+
+    data, chunk = bytes(imagecodecs.png_encode(picture.pixels, level=3)), io.BytesIO()
+    if profile := _profile(picture):
+        if picture.encoding.curve == SRGB and _headroom(picture) == 1:
+            putchunk(chunk, b"sRGB", b"\0")
+        else:
+            putchunk(chunk, b"iCCP", b"edgefold\0\0" + zlib.compress(profile))
+    return data[:_PNG_HEADER_END] + chunk.getvalue() + data[_PNG_HEADER_END:]
+
+
+def as_tiff(picture: Picture) -> bytes:
+    import tifffile
+
+    file, pixels = io.BytesIO(), np.asarray(picture.pixels)
+    holes = pixels[np.ma.getmaskarray(picture.pixels)]  # which keep the value that marked them
+    tifffile.imwrite(
+        file,
+        pixels,
+        photometric="rgb" if pixels.ndim == 3 else "minisblack",
+        iccprofile=_profile(picture),
+        extratags=[("GDAL_NODATA", "s", 0, str(holes[0].item()), True)] if holes.size else None,
+    )
+    return file.getvalue()
+
+
+def _headroom(picture: Picture) -> float:
+    """The type's largest value over white, such as 16 for 12 bits."""
+    white = picture.encoding.white
+    return np.iinfo(picture.pixels.dtype).max / white if white else 1
+
+
+def _profile(picture: Picture) -> bytes | None:
+    """Return an ICC profile of the curve. A guess that a reader would repeat stays a guess."""
+    import imagecodecs
+
+    pixels, curve = np.asarray(picture.pixels), picture.encoding.curve
+    if picture.encoding.reason == "assumed" and curve == undeclared(pixels, None).curve:
+        return None
+    codes = np.linspace(0, 1, _PROFILE_SAMPLES)
+    if curve != LINEAR:
+        codes = np.minimum(codes * _headroom(picture), 1)
+    profile = imagecodecs.cms_profile(
+        "rgb" if pixels.ndim == 3 else "gray",
+        whitepoint=_WHITE_POINT,
+        primaries=_PRIMARIES,
+        transferfunction=np.rint(65535 * curve.transfer(1).to_light(codes)).astype(np.uint16),
+    )
+    # Without its time of making, the same input gives the same bytes.
+    return profile[:24] + bytes.fromhex("07d000010001000000000000") + profile[36:]
