@@ -56,6 +56,7 @@ def which_curve(
     direction: NDArray[np.float32],
     blur: NDArray[np.float32],
     contrast: NDArray[np.float32],
+    curvature: NDArray[np.float32],
     /,
 ) -> str: ...
 

@@ -17,7 +17,7 @@ from scipy.ndimage import convolve, gaussian_filter
 
 import edgefold as ef
 from edgefold.cli import main
-from tests.scenes import Disc, as_bytes, blobs, srgb_encode
+from tests.scenes import Disc, Line, as_bytes, blobs, srgb_encode
 
 COVER = Disc(30).image().clip(0, 1)
 LIGHT = 0.02 + 0.78 * COVER
@@ -318,3 +318,20 @@ def test_a_videos_curve_and_range_are_followed(tmp_path, command, pixel_format, 
     assert float(row["median_contrast"]) == pytest.approx(
         255 * np.ptp(ENCODE["bt709"](LIGHT)), rel=0.03
     )
+
+
+@pytest.mark.parametrize("blur", [0.1, 0.3, 0.5])
+def test_sharp_edges_along_the_grid_do_not_mislead(rng, blur):
+    """All their points lie alike among the pixels, which makes them lopsided under any curve."""
+    for offset in rng.random(20):
+        image = codes(0.1 + 0.6 * Line(0, blur, offset, size=96).image())
+        assert ef.detect(image, transfer="auto").transfer == "linear"
+
+
+@pytest.mark.parametrize("inside", ["bright", "dark"])
+@pytest.mark.parametrize(("radius", "blur"), [(14, 1), (20, 1.5), (30, 2)])
+def test_a_bend_is_not_taken_for_lopsidedness(radius, blur, inside):
+    cover = Disc(radius, blur).image()
+    light = 0.05 + 0.7 * (cover if inside == "bright" else 1 - cover)
+    for curve in ("linear", "srgb"):
+        assert ef.detect(codes(ENCODE[curve](light)), transfer="auto").transfer == curve

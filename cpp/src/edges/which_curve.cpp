@@ -18,8 +18,11 @@ constexpr double kMostTail = 0.06;   // of the step, in the last two pixels at e
 constexpr int kMostReach = 40;       // px to each side
 constexpr Index kWantedProfiles = 800;
 
+// Pixels make a narrower profile lopsided, by an amount that depends on its place among them. That
+// averages out only if the place moves by this much from one row to the next.
+constexpr double kAliasedWidth = 0.85, kLeastDrift = 1.0 / 32;  // px
+
 // Neighbouring points share their noise and their faults, so a square of this side has one vote.
-// That also averages over the edge's place within the pixel.
 constexpr int kCellSide = 8;
 
 // When they are believed.
@@ -40,12 +43,26 @@ constexpr Lopsidedness kLeastError = {0.002, 0.004};
 // linear picture through a Gaussian lens looks the same, so the edges cannot rule out sRGB there.
 constexpr Lopsidedness kFromProcessing = {0.012, -1};
 
+// The luma across one edge, as stored and as the light of sRGB. Pixels are not interpolated.
+struct Profile {
+  double stored[2 * kMostReach + 1], decoded[2 * kMostReach + 1];
+  int reach;
+  double width;  // px along the row or column
+  double bend;   // a bent edge that is crossed aslant stretches t px to t + bend t^2
+  bool is_aliased;
+};
+
 // The rise from each pixel to the next along a row or a column, dark side first, summing to 1.
 class Gradient {
  public:
-  Gradient(const double* values, int reach, double width) : reach_(reach), width_(width) {
-    const double step = values[2 * reach] - values[0];
-    for (int i = 0; i < 2 * reach; ++i) rises_[i] = (values[i + 1] - values[i]) / step;
+  Gradient(const double* values, const Profile& profile)
+      : reach_(profile.reach), width_(profile.width) {
+    const double step = values[2 * reach_] - values[0];
+    for (int i = 0; i < 2 * reach_; ++i) {
+      const double t = i + 0.5 - reach_;
+      places_[i] = t + profile.bend * t * t;
+      rises_[i] = (values[i + 1] - values[i]) / step;
+    }
   }
 
   // False for NaN too.
@@ -66,13 +83,11 @@ class Gradient {
   }
 
  private:
-  double place(int i) const { return i + 0.5 - reach_; }
-
   // From `centre` to the centroid under a smooth window around it.
   double pull(double centre, double radius) const {
     double moment = 0, mass = 0;
     for (int i = 0; i < 2 * reach_; ++i) {
-      const double offset = place(i) - centre,
+      const double offset = places_[i] - centre,
                    taper = std::max(1 - offset * offset * (1 / (radius * radius)), 0.0),
                    weight = rises_[i] * taper * taper * taper;
       moment += weight * offset, mass += weight;
@@ -80,16 +95,9 @@ class Gradient {
     return moment / std::max(mass, 1e-3);
   }
 
-  double rises_[2 * kMostReach];
+  double places_[2 * kMostReach], rises_[2 * kMostReach];
   int reach_;
   double width_;
-};
-
-// The luma across one edge, as stored and as the light of sRGB. Pixels are not interpolated.
-struct Profile {
-  double stored[2 * kMostReach + 1], decoded[2 * kMostReach + 1];
-  int reach;
-  double width;  // px along the row or column
 };
 
 // Nothing if it is clipped, missing a pixel or off the image.
@@ -101,8 +109,11 @@ std::optional<Profile> read_profile(const Tile& image, const Transfer& srgb, con
   if (steep) std::swap(along, across), std::swap(forward, sideways);
   Profile profile;
   profile.width = std::hypot(sites.blur[i], 0.5) / std::abs(forward);
-  if (!(3.5 * profile.width + 2 <= kMostReach)) return {};
+  if (!(3.5 * profile.width + 2 <= kMostReach && std::isfinite(sites.curvature[i]))) return {};
   profile.reach = static_cast<int>(std::ceil(3.5 * profile.width + 2));
+  profile.bend = -sites.curvature[i] * sideways * sideways / (2 * std::abs(forward));
+  profile.is_aliased = profile.width < kAliasedWidth &&
+                       std::abs(std::remainder(sideways / forward, 1)) < kLeastDrift;
   const Index line = std::lround(across),
               middle = std::lround(along - (line - across) * sideways / forward);
 
@@ -197,9 +208,8 @@ CurveVerdict which_curve(const Tile& image, double white, const EdgeSites& sites
     const std::optional<Profile> profile = read_profile(image, srgb, sites, i);
     if (!profile) continue;
     ++heard;
-    const Gradient stored(profile->stored, profile->reach, profile->width),
-        decoded(profile->decoded, profile->reach, profile->width);
-    if (!stored.is_lone_step() || !decoded.is_lone_step()) continue;
+    const Gradient stored(profile->stored, *profile), decoded(profile->decoded, *profile);
+    if (profile->is_aliased || !stored.is_lone_step() || !decoded.is_lone_step()) continue;
     ++clean;
     Cell& cell = cells[key];
     const Lopsidedness as_linear = stored.lopsidedness(), as_srgb = decoded.lopsidedness();

@@ -11,7 +11,7 @@ namespace edgefold {
 // Columns of detected points, under either curve, in the tile's own coordinates.
 struct EdgeSites {
   const double *x, *y;
-  const float *direction, *blur, *contrast;
+  const float *direction, *blur, *contrast, *curvature;
   Index count;
 };
 

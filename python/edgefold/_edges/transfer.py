@@ -23,6 +23,6 @@ def with_option(source: Source, option: str | None) -> Source:
 
 def curve_shown(source: Source, edges: Edges) -> Curve | None:
     """Return linear or sRGB, if these edges of the source are clean enough to tell."""
-    sites = edges.x, edges.y, edges.direction, edges.blur, edges.contrast
+    sites = edges.x, edges.y, edges.direction, edges.blur, edges.contrast, edges.curvature
     name = _core.which_curve(source.read().tile(), source.white(), *sites)
     return Curve(name) if name else None
