@@ -28,7 +28,8 @@ py::list pixels_of(const Block& block) {
 py::dict edge_stages(const Tile& tile, const Statistics& statistics, const StepManifold& manifold,
                      float noise, float contrast, double srgb_white) {
   using namespace py::literals;
-  Thresholds thresholds{noise, noise, 0, 0, contrast, contrast};
+  const float variance = noise * noise;
+  Thresholds thresholds{{noise, {variance, variance, variance}, {1, 0}, 1, contrast, 0, 1}};
   thresholds.codes = static_cast<float>(srgb_white * statistics.gain);
   const Transfer transfer = srgb_white > 0 ? Transfer::srgb(srgb_white) : Transfer();
   thresholds.curve = transfer.curve();

@@ -1,6 +1,5 @@
 #include "base/buffer.hpp"
 #include "bindings/bindings.hpp"
-#include "image/block_sample.hpp"
 #include "image/row_reader.hpp"
 #include "image/statistics.hpp"
 #include "simd/dispatch.hpp"
@@ -57,32 +56,49 @@ std::vector<T> unpack(const py::bytes& packed) {
 }
 
 void bind_sample(py::module_& module) {
-  module.attr("block_side") = kBlockSide;
-  module.def("sample_places", [](Index height, Index width, int round) -> py::object {
-    const auto places = sample_places(height, width, round);
-    if (!places) return py::none();
-    return py::make_tuple(places->tops, places->lefts);
-  });
+  module.attr("cell_side") = kCellSide;
+  py::class_<Lattice>(module, "Lattice")
+      .def_readonly("tops", &Lattice::tops)
+      .def_readonly("lefts", &Lattice::lefts);
+  module.def("sample_lattice", &sample_lattice);
   py::class_<Sample>(module, "Sample")
       .def(py::init())
-      .def("add",
-           [](Sample& sample, const Tile& tile, std::vector<Index> tops, std::vector<Index> lefts,
-              bool opponents) { without_gil([&] { sample.add(tile, {tops, lefts}, opponents); }); })
+      .def("add", &Sample::add, py::call_guard<py::gil_scoped_release>())
       .def("merge", &Sample::merge)
       .def("is_enough", &Sample::is_enough)
       .def("statistics", &statistics_of)
       .def(py::pickle(
           [](const Sample& sample) {
-            const auto plane = [&](int k) {
-              return pack(sample.planes[k].data(), sample.planes[k].size());
-            };
-            return py::make_tuple(plane(0), plane(1), plane(2), sample.lowest, sample.highest);
+            return py::make_tuple(pack(sample.cells.data(), sample.cells.size()), sample.lowest,
+                                  sample.highest);
           },
           [](const py::tuple& state) {
-            const auto plane = [&](int k) { return unpack<BlockMeasures>(state[k]); };
-            return Sample{
-                {plane(0), plane(1), plane(2)}, state[3].cast<double>(), state[4].cast<double>()};
+            return Sample{unpack<SampledCell>(state[0]), state[1].cast<double>(),
+                          state[2].cast<double>()};
           }));
+}
+
+// Every field, in the order of a pickle.
+auto fields_of(Statistics& statistics) {
+  auto& [offset, gain, noise, range, step, model] = statistics;
+  auto& [planes, growth, quiet_level, map, typical, evidence] = model;
+  auto& [factors, rows, columns, top, left, pitch] = map;
+  const auto bands = [](NoiseBands& plane) {
+    auto& [finest, pixel, gradient, broad] = plane;
+    return std::tie(finest, pixel, gradient, broad);
+  };
+  return std::tuple_cat(std::tie(offset, gain, noise, range, step, growth, quiet_level, typical),
+                        std::tie(factors, rows, columns, top, left, pitch, evidence),
+                        bands(planes[0]), bands(planes[1]), bands(planes[2]));
+}
+
+Statistics unpickled(const py::tuple& state) {
+  Statistics statistics;
+  std::size_t i = 0;
+  std::apply(
+      [&](auto&... field) { ((field = state[i++].cast<std::decay_t<decltype(field)>>()), ...); },
+      fields_of(statistics));
+  return statistics;
 }
 
 }  // namespace
@@ -104,8 +120,9 @@ void bind_image(py::module_& module) {
       .def_readonly("step", &Statistics::step)
       .def("channel_noise", &Statistics::channel_noise)
       .def("dictate_noise", &Statistics::dictate_noise)
-      .def(py::pickle([](const Statistics& statistics) { return pack(&statistics, 1); },
-                      [](const py::bytes& state) { return unpack<Statistics>(state).at(0); }));
+      .def(py::pickle(
+          [](Statistics statistics) { return py::tuple(py::cast(fields_of(statistics))); },
+          &unpickled));
   bind_sample(module);
   module.def("measure_statistics", &measure_statistics, py::arg("image"),
              py::arg("opponents") = false, py::call_guard<py::gil_scoped_release>());

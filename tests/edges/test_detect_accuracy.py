@@ -114,7 +114,8 @@ def test_residual_is_the_noise(rng):
 @pytest.mark.parametrize("scale", [2, 4])
 def test_scale_ignores_fine_detail_and_keeps_the_units(scale):
     disc = Disc(60, 2, 90.4, 88.1, 181)
-    edges = ef.detect(disc.image() + 0.3 * np.sin(2 * np.pi * np.arange(181) / 2.3), scale=scale)
+    image = disc.image() + 0.3 * np.sin(2 * np.pi * np.arange(181) / 2.3)
+    edges = ef.detect((150 * image).round(), scale=scale)
     assert len(edges) == pytest.approx(4 * np.sqrt(2) * 60, abs=6)
     assert rms(disc.distance(edges.x, edges.y)) < 0.05
     assert np.median(edges.blur) == pytest.approx(2, rel=0.05)

@@ -85,7 +85,7 @@ def test_each_level_of_a_drawing():
 
 
 def test_min_contrast_is_in_image_units_and_replaces_the_floor():
-    image = 100 * Line(0, offset=-15).image() + Line(0, offset=15).image()
+    image = 100 * Line(0, 0.5, offset=-2).image() + Line(0, 0.5, offset=6).image()
     assert len(ef.detect(image)) == 64
     assert len(ef.detect(image, min_contrast=0.9)) == 128
     assert len(ef.detect(image, min_contrast=1.1)) == 64
@@ -104,9 +104,9 @@ def test_given_noise_replaces_the_estimate(disc):
 def test_weak_points_bridge_a_strong_contour_but_do_not_stand_alone():
     y = np.arange(200)[:, None]
     step = Line(0, size=200).image()
-    faded = step * (1 - 0.97 * np.exp(-(((y - 100) / 40) ** 4)))
+    faded = (100 * step * (1 - 0.98 * np.exp(-(((y - 100) / 40) ** 4)))).round()
     assert np.isin(np.arange(85, 115), ef.detect(faded).y).all()
-    assert len(ef.detect(0.03 * step + Line(0, offset=50, size=200).image())) == 200
+    assert len(ef.detect((2 * step + 100 * Line(0, offset=50, size=200).image()).round())) == 200
 
 
 @pytest.mark.parametrize(

@@ -55,36 +55,15 @@ Plane read_plane(const Tile& image, const Statistics& statistics, const Octave& 
       layout.fill_margins(pixels.row(y));
     }
   });
-  const double noise = statistics.noise * statistics.gain / octave.scale;
-  return {pixels, octave.height, octave.width, noise, noise};
+  const NoiseModel& model = statistics.noise_model;
+  const double noise = model.typical * model.planes[0].on_octave(octave.scale) * statistics.gain;
+  return {pixels, octave.height, octave.width, noise};
 }
 
 // A corner this sharp and this clear was within reach of the finer octave, which saw a curve.
 bool finer_octave_knew_better(const JunctionFit& fit, const Candidate& peak, const Plane& plane) {
   constexpr double kSharp = 0.7, kClear = 2;
-  return fit.blur < kSharp && peak.strength > kClear * plane.clutter;
-}
-
-// A board of small squares leaves no quiet block, and so inflates the image's noise estimate. The
-// third difference along both axes hardly sees it, and bounds the noise from above unless that is
-// correlated, for which a factor is allowed.
-double most_noise(const Plane& plane) {
-  constexpr float kTaps[] = {1, -3, 3, -1};
-  constexpr double kGain = 20, kLowerQuartile = 0.3186, kAllowance = 2;
-  const Index spacing = 1 + static_cast<Index>(std::sqrt(plane.height * plane.width / 4096.0));
-  std::vector<float> sizes;
-  for (Index y = 0; y < plane.height; y += spacing) {
-    for (Index x = 0; x < plane.width; x += spacing) {
-      float sum = 0;
-      for (int i = 0; i < 16; ++i)
-        sum += kTaps[i / 4] * kTaps[i % 4] * plane.at(y + i / 4, x + i % 4);
-      if (std::abs(sum) > 0) sizes.push_back(std::abs(sum));
-    }
-  }
-  if (sizes.empty()) return plane.noise;
-  const auto quartile = sizes.begin() + sizes.size() / 4;
-  std::nth_element(sizes.begin(), quartile, sizes.end());
-  return kAllowance * *quartile / (kGain * kLowerQuartile);
+  return fit.blur < kSharp && peak.strength > kClear * plane.noise;
 }
 
 }  // namespace
@@ -100,8 +79,7 @@ std::vector<Corner> find_corners(const Tile& image, const Statistics& statistics
   for (const int reduction : kReductions) {
     const Octave octave(image, reduction);
     if (std::min(octave.height, octave.width) < kLeastSide) break;
-    Plane plane = read_plane(image, statistics, octave, memory, threads);
-    plane.noise = std::min(plane.noise, most_noise(plane));
+    const Plane plane = read_plane(image, statistics, octave, memory, threads);
     const auto full_size = [&](double at) { return reduction * at + (reduction - 1) / 2.0; };
     const double reach = kSameCorner * reduction;
 

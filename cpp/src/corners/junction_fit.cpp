@@ -21,7 +21,7 @@ constexpr double kNegligible = 0.0005;  // share of the patch's variance that a 
 // What a junction must gain over an arc, in squared error.
 constexpr double kOverMisfit = 0.7;   // of what it leaves unexplained beyond noise
 constexpr double kOverResidual = 20;  // its own residual variances
-constexpr double kOverClutter = 100;  // the image's clutter variances, unless it gains
+constexpr double kOverClutter = 100;  // the image's noise variances, unless it gains
 constexpr double kBeyondDoubt = 300;  // this many residual variances
 
 using Complex = std::complex<double>;
@@ -157,16 +157,16 @@ bool is_plausible(const Fit<Junction>& fit, const Patch& patch, double noise) {
   return std::abs(centre_of(fit)) < kFarthestMove && misfit < kMostMisfit * patch.variance;
 }
 
-bool beats_an_arc(const Fit<Junction>& fit, const Patch& patch, double normal, double clutter) {
+bool beats_an_arc(const Fit<Junction>& fit, const Patch& patch, double normal, double noise) {
   const Complex centre = centre_of(fit);
   Arc::Vector start;
   start << -centre.real() * std::cos(normal) - centre.imag() * std::sin(normal), normal, 0,
       std::max(fit.p[Junction::kBlur], 1.0), 0, 0;
   const Fit<Arc> arc = minimise<Arc>(with_levels<Arc>(start, patch), patch);
   const double gain = arc.squares - fit.squares;
-  const double misfit = fit.squares - patch.count * clutter * clutter;
+  const double misfit = fit.squares - patch.count * noise * noise;
   return gain > kOverMisfit * misfit && gain > kOverResidual * fit.variance &&
-         gain > std::min(kOverClutter * clutter * clutter, kBeyondDoubt * fit.variance);
+         gain > std::min(kOverClutter * noise * noise, kBeyondDoubt * fit.variance);
 }
 
 }  // namespace
@@ -201,7 +201,7 @@ std::optional<JunctionFit> fit_junction(const Plane& plane, Index x, Index y) {
   const double blur = fit.p[Junction::kBlur];
   const double sine = std::sin(fit.p[Junction::kNormalU] - fit.p[Junction::kNormalV]);
   if (blur > kMostBlur * patch.radius || std::abs(sine) < kLeastSine) return {};
-  if (!beats_an_arc(fit, patch, std::arg(first.mean_gradient), plane.clutter)) return {};
+  if (!beats_an_arc(fit, patch, std::arg(first.mean_gradient), plane.noise)) return {};
   return JunctionFit{x + fit.p[Junction::kX], y + fit.p[Junction::kY], blur};
 }
 

@@ -8,8 +8,7 @@ namespace edgefold::corners {
 struct Plane {
   image::Plane pixels;  // NaN where missing, on a grid that starts at (0, 0)
   Index height, width;
-  double noise;    // sigma of a value
-  double clutter;  // no less than that: the sigma of noise and of any texture that fills the image
+  double noise;  // the sigma of the white noise that would disturb a gradient as much
 
   float at(Index y, Index x) const {
     const bool inside = y >= 0 && y < height && x >= 0 && x < width;

@@ -3,6 +3,7 @@
 // Pixels are normalised floats and lengths are in pixels of the octave at hand.
 #pragma once
 
+#include "edges/candidates/surroundings.hpp"
 #include "edges/chains/chain_kernels.hpp"
 #include "image/pixel_kernels.hpp"
 #include "image/transfer.hpp"
@@ -134,9 +135,7 @@ struct StepTable {
 
 // In normalised stored values. Where the planes hold light instead, kMix converts.
 struct Thresholds {
-  float noise, chroma_noise;                 // the least in the first plane; that in the others
-  float variance_intercept, variance_slope;  // see Statistics
-  float weak_contrast, strong_contrast;
+  Surroundings surroundings;
   float whiteness = 1;         // the share of the noise that a fit may leave over
   float exact_unit = 0;        // if set, every candidate's kUnit; it divides a grey level
   float least_width = 0;       // of a strong point; a quarter more if no model fits it

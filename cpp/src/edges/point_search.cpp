@@ -25,8 +25,10 @@ void PointSearch::find(const Job& job, const Octave& octave, const Area& area, R
   points.reset(area, colour);
   for_each_block(job, octave, points.grid(), [&](int number, Block& block, Worker& worker) {
     read(worker.planes, block);
+    const Thresholds local =
+        worker.nodes.survey(block, thresholds, job.statistics.noise_model.map, octave.scale);
     const auto fit = [&](PointTable& to, int first) {
-      return worker.fitter.fit(block, job.manifold.table(), thresholds, to, first);
+      return worker.fitter.fit(block, job.manifold.table(), local, to, first);
     };
     points.add(number, std::ref(fit), job.threads > 1 ? &worker.points : nullptr);
   });

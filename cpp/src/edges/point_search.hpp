@@ -29,6 +29,7 @@ class PointSearch {
  private:
   struct Worker {
     BlockPlanes planes;
+    SurroundingNodes nodes;
     BlockFitter fitter;
     PointTable points;
   };

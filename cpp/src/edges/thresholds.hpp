@@ -19,6 +19,9 @@ struct DetectOptions {
 // alone, so that neither their type nor a gain changes it.
 float exact_unit(const Statistics& statistics);
 
+// For the octave reduced by `scale`, and as yet for no block of it.
+Surroundings surroundings_of(const Statistics& statistics, const DetectOptions& options, int scale);
+
 // For the octave reduced by `scale`, which is the options' own or the coarser one for soft edges.
 Thresholds choose_thresholds(const Statistics& statistics, const DetectOptions& options, int scale);
 

@@ -42,14 +42,6 @@ inline constexpr float kPeakWidthMargin = 0.6f;   // likewise, of the least widt
 inline constexpr float kWeakSignificance = 2.5f;
 inline constexpr float kStrongSignificance = 3.6f;
 
-// The automatic floors on contrast, as shares of the image's range. They hide compression
-// artefacts and banding, which are too structured for the test against noise.
-inline constexpr float kWeakShare = 0.02f;
-inline constexpr float kStrongShare = 0.04f;
-// And in steps of quantisation, for images that use few levels.
-inline constexpr float kWeakSteps = 1.5f;
-inline constexpr float kStrongSteps = 2.5f;
-
 // Texture passes for correlated noise. Thresholds can afford that, but it would hide a bad fit, so
 // fits allow for the white part of the noise alone, or for this share of the whole.
 inline constexpr float kLeastWhiteness = 0.5f;

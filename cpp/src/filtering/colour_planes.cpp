@@ -2,7 +2,6 @@
 
 #include <type_traits>
 
-#include "filtering/white_noise.hpp"
 #include "image/row_reader.hpp"
 
 namespace edgefold {
@@ -30,6 +29,12 @@ void turn_back(float* EDGEFOLD_RESTRICT a, float* EDGEFOLD_RESTRICT b, float* ED
   }
 }
 
+Tile channel_of(Tile image, int channel) {
+  image.pixels.data = image.pixels.at(0, 0, channel);
+  image.pixels.channels = 1;
+  return image;
+}
+
 Index mirror(Index i, Index size) {
   i = (i % (2 * size) + 2 * size) % (2 * size);
   return i < size ? i : 2 * size - 1 - i;
@@ -48,15 +53,15 @@ T changed(T value, double change) {
 }  // namespace
 
 ColourPlanes::ColourPlanes(const Tile& image, bool turned)
-    : image_(image), turned_(turned && count() == 3), statistics_(measure_statistics(image)) {}
+    : image_(image),
+      turned_(turned && count() == 3),
+      statistics_(measure_statistics(image, turned_)) {}
 
 void ColourPlanes::read(Index top, Index rows, Index margin, Index stride,
                         float* const* planes) const {
   const Index width = image_.pixels.width;
   for (int plane = 0; plane < count(); ++plane) {
-    Tile channel = image_;
-    channel.pixels.data = image_.pixels.at(0, 0, plane);
-    channel.pixels.channels = 1;
+    const Tile channel = channel_of(image_, plane);
     RowReader reader(channel, statistics_);
     for (Index y = 0; y < rows; ++y) {
       float* row = planes[plane] + y * stride + margin;
@@ -71,18 +76,13 @@ void ColourPlanes::read(Index top, Index rows, Index margin, Index stride,
 }
 
 double ColourPlanes::measure_noise(int plane) const {
-  const Index width = image_.pixels.width, height = image_.pixels.height;
-  std::vector<float> whole(height * width), others(3 * width);
-  for (Index y = 0; y < height; ++y) {
-    float* planes[] = {&others[0], &others[width], &others[2 * width]};
-    planes[plane] = &whole[y * width];
-    read(y, 1, 0, width, planes);
-  }
-  constexpr Index size = sizeof(float);
-  const auto* bytes = reinterpret_cast<const std::byte*>(whole.data());
-  const ImageView view{bytes, PixelType::f32, false, height, width, 1, width * size, size};
-  return std::min(measure_statistics({view, {}}).noise,
-                  most_white_noise(whole.data(), height, width));
+  const auto white_part = [&](const NoiseModel& model, int of) {
+    return model.planes[of].finest * statistics_.gain;
+  };
+  if (count() == 1) return white_part(statistics_.noise_model, 0);
+  // The turned planes are the opponent ones, at unit length.
+  if (turned_) return white_part(statistics_.noise_model, plane) / kThird;
+  return white_part(measure_statistics(channel_of(image_, plane)).noise_model, 0);
 }
 
 void ColourPlanes::add_changes(Index y, float* const* changes, std::byte* result) const {

@@ -20,7 +20,7 @@ class ColourPlanes {
   // either side. Beyond its border the image is mirrored.
   void read(Index top, Index rows, Index margin, Index stride, float* const* planes) const;
 
-  // The sigma of one plane's noise, in working units.
+  // The sigma of the white part of one plane's noise, in working units.
   double measure_noise(int plane) const;
 
   // Adds a row of changes to each plane to row y of `result`, a native, contiguous array of the

@@ -57,15 +57,14 @@ void RowReader::read(Index y, float* to, Index plane) {
 void RowReader::read_rows(Index y, Index count, float* to, Index stride, Index plane) {
   if (octave_.scale == 1 && tile_.pixels.channels == 1 && rendering_.transfer.is_linear() &&
       !tile_.mask.data) {
-    return convert(y, count, to, stride);
+    return convert_rows(tile_.pixels, statistics_.offset, statistics_.gain, y, count, to, stride);
   }
   for (Index i = 0; i < count; ++i) read(y + i, to + i * stride, plane);
 }
 
 // Both branches round alike, so strides and byte order never change a result.
-void RowReader::convert(Index y, Index rows, float* to, Index stride) const {
-  const ImageView& view = tile_.pixels;
-  const double offset = statistics_.offset, gain = statistics_.gain;
+void convert_rows(const ImageView& view, double offset, double gain, Index y, Index rows, float* to,
+                  Index stride) {
   with_pixel_type(view.type, [&](auto type) {
     using T = decltype(type);
     const auto kernel = vector_conversion<T>();
@@ -92,7 +91,7 @@ void RowReader::read_full_size(Index y, float* to, Index plane) {
   const ImageView& view = tile_.pixels;
   const auto& table = kernels<PixelKernels>();
   float* const values = view.channels == 1 ? to : channels_.data();
-  convert(y, 1, values, 0);
+  convert_rows(view, statistics_.offset, statistics_.gain, y, 1, values, 0);
   if (const Transfer& transfer = rendering_.transfer; !transfer.is_linear()) {
     const double white = transfer.white();
     table.linearise(transfer.curve(), values, view.width * view.channels,

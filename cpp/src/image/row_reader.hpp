@@ -12,6 +12,10 @@ namespace edgefold {
 
 inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
 
+// Writes (stored - offset) * gain for so many rows from `y` on, with their channels interleaved.
+void convert_rows(const ImageView& view, double offset, double gain, Index y, Index rows, float* to,
+                  Index stride);
+
 struct Rendering {
   bool opponents = false;  // colour becomes the three planes of kOpponentColours, instead of luma
   Transfer transfer = {};  // unless it is linear, values become light from 0 to 1
@@ -37,7 +41,6 @@ class RowReader {
  private:
   void read_full_size(Index y, float* to, Index plane);
   void read_reduced(Index y, float* to, Index plane);
-  void convert(Index y, Index rows, float* to, Index stride) const;
 
   const Tile& tile_;
   const Statistics& statistics_;

@@ -1,6 +1,7 @@
-// What the defaults need to know about a whole image, from a sample of 8 x 8 blocks.
+// What the defaults need to know about a whole image, from a sample of its cells.
 #pragma once
 
+#include "image/noise.hpp"
 #include "image/tile.hpp"
 
 namespace edgefold {
@@ -11,21 +12,17 @@ struct Statistics {
   double offset = 0, gain = 1;
 
   // In the image's units. For colour, these are of luma or of the first opponent plane.
-  double noise = 0;  // sigma of the white noise that would disturb an edge as much as this does
+  double noise = 0;  // the typical sigma of the white noise that would disturb an edge as much
   double range = 0;  // between the dark and bright parts, without outliers and empty expanses
   double step = 0;   // of quantisation: the least difference between neighbouring values
 
-  double whiteness = 1;     // the share of `noise` that reaches the finest detail
-  double chroma_noise = 0;  // in each of the other opponent planes
+  NoiseModel noise_model;
 
-  // Photon noise grows with brightness. Where this line lies above `noise`, it holds instead:
-  // the variance of normalised values, as a function of the normalised value.
-  double variance_intercept = 0, variance_slope = 0;
+  // The same as `noise`, as the RMS over the stored channels.
+  double channel_noise() const;
 
-  // RMS over the stored channels.
-  double channel_noise() const { return std::hypot(noise, chroma_noise, chroma_noise); }
-
-  // Sets channel_noise(), and keeps its division between grey and colour.
+  // Makes the noise white and even, with this channel_noise(). It keeps its division between grey
+  // and colour.
   void dictate_noise(double sigma);
 };
 
@@ -33,7 +30,6 @@ struct Statistics {
 // planes.
 Statistics measure_statistics(const Tile& image, bool opponents = false);
 
-struct Sample;
-Statistics statistics_of(const Sample& sample);
+Statistics statistics_of(const Sample& sample, const Lattice& lattice);
 
 }  // namespace edgefold

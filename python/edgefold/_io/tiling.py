@@ -89,23 +89,25 @@ def gather_statistics(
     shape: tuple[int, int], starts: Sequence[Sequence[int]], opponents: bool, run: SampleRunner
 ) -> _core.Statistics:
     """``_core.measure_statistics``, from the chunks that begin at `starts` along each axis."""
-    sample = _core.Sample()
     for attempt in itertools.count():
-        places = _core.sample_places(*shape, attempt)
-        if sample.is_enough() or places is None:
+        denser = _core.sample_lattice(*shape, attempt)
+        if denser is None:
             break
-        rows, columns = map(_around_blocks, places, starts, shape)
-        sample = _core.Sample()
+        lattice, sample = denser, _core.Sample()
+        places = lattice.tops, lattice.lefts
+        rows, columns = map(_around_cells, places, starts, shape)
         for part in run(Job(partial(_sample_part, places, opponents), rows, columns)):
             sample.merge(part)
-    return sample.statistics()
+        if sample.is_enough():
+            break
+    return sample.statistics(lattice)
 
 
-def _around_blocks(places: list[int], starts: Sequence[int], size: int) -> list[Span]:
-    """A span for each chunk in which blocks begin."""
+def _around_cells(places: list[int], starts: Sequence[int], size: int) -> list[Span]:
+    """A span for each chunk in which cells begin."""
     groups = [list(group) for _, group in itertools.groupby(places, partial(bisect.bisect, starts))]
     return [
-        Span(range(first, last + 1), slice(first, min(last + _core.block_side, size)))
+        Span(range(first, last + 1), slice(first, min(last + _core.cell_side, size)))
         for first, last in ((group[0], group[-1]) for group in groups)
     ]
 

@@ -3,6 +3,7 @@
 
 #include "edges/candidates/mix.simd.hpp"
 #include "edges/candidates/stored_units.simd.hpp"
+#include "edges/candidates/surroundings.simd.hpp"
 #include "edges/fit/subsets.simd.hpp"
 #include "edges/tuning.hpp"
 #include "simd/gathers.hpp"
@@ -63,20 +64,6 @@ EDGEFOLD_INLINE Mix<3> edge_colour(const Around* planes, Mask steep) {
   return mix;
 }
 
-template <int kChannels>
-EDGEFOLD_INLINE Floats noise_at(const Thresholds& thresholds, Floats level,
-                                const Mix<kChannels>& mix) {
-  const float least = thresholds.noise * thresholds.noise;
-  Floats variance =
-      at_least(thresholds.variance_intercept + thresholds.variance_slope * level, least);
-  if constexpr (kChannels > 1) {
-    const Floats grey = mix.weights[0] * mix.weights[0];
-    variance =
-        grey * variance + (1.0f - grey) * (thresholds.chroma_noise * thresholds.chroma_noise);
-  }
-  return sqrt(at_least(variance, 0));
-}
-
 // Describing goes in short stages. They leave their readings in columns that have no other use yet.
 constexpr Column kHeight = kPeakContrast, kBefore = kPeakShift, kAfter = kPeakWidth,
                  kSlope = kResidual, kTangent = kPeakAngle, kBend = kCurvature, kGrey = kNoise,
@@ -95,8 +82,9 @@ EDGEFOLD_INLINE void read_energy(const Block& block, Columns at) {
 // at least `narrowness`. Returns how many it keeps.
 EDGEFOLD_INLINE int drop_faint(const Thresholds& thresholds, Columns at, int left, Columns to) {
   // What a step of light is in codes is not known yet.
-  const float least =
-      thresholds.codes > 0 ? 0 : 2 * kPeakContrastMargin * thresholds.weak_contrast / kRootTwoPi;
+  const float least = thresholds.codes > 0 ? 0
+                                           : 2 * kPeakContrastMargin *
+                                                 thresholds.surroundings.least_floor / kRootTwoPi;
   const float width = kPeakWidthMargin * thresholds.least_width;
   const Floats height = load(at[kHeight]),
                narrowness = height - 0.5f * (load(at[kBefore]) + load(at[kAfter]));
@@ -171,14 +159,14 @@ EDGEFOLD_INLINE int measure_step(const Block& block, const Thresholds& threshold
   const Floats contrast = kRootTwoPi * units * load(at[kGradient]) *
                           (1.0f + 0.5f * bend * shift * shift) * sqrt(variance + kGradientVariance);
 
-  const Packer pack(first_lanes(left) &
-                    (contrast > kPeakContrastMargin * thresholds.weak_contrast) &
+  const Local local(thresholds.surroundings, load(at.ints(kPixel)));
+  const Packer pack(first_lanes(left) & (contrast > kPeakContrastMargin * local.floor) &
                     (width > kPeakWidthMargin * thresholds.least_width));
   for (const Column column : {kPixel, kSteep, kTangent}) pack(to[column], load(at[column]));
   for (const Column column : {kSlope, kBend, kGradient, kNarrowness, kLevel})
     pack(to[column], units * load(at[column]));
   for (int k = 0; k < kChannels; ++k) pack(to[kMix + k], units * mix.weights[k]);
-  pack(to[kNoise], noise_at(thresholds, level, mix));
+  pack(to[kNoise], local.noise(thresholds.surroundings, level, mix.weights));
   pack(to[kPeakShift], shift);
   pack(to[kPeakWidth], width);
   pack(to[kPeakContrast], contrast);
@@ -240,7 +228,7 @@ EDGEFOLD_INLINE int judge_by_flanks(const Thresholds& thresholds, Columns at, in
   const Floats margin = select(one_sided, Floats(kPeakContrastMargin),
                                kClearPeakMargin - kPeakContrastNoise / significance);
   const Packer pack(first_lanes(left) & (value == value) & ~halo &
-                    (contrast > margin * thresholds.weak_contrast) &
+                    (contrast > margin * thresholds.surroundings.least_floor) &
                     (significance > kWeakSignificance) &
                     ((prominence > 0.2f) | (narrowness > 0.05f * gradient)));
   for (const Column column : {kPixel, kSteep, kLevel, kPeakShift, kPeakWidth, kPeakContrast})

@@ -109,8 +109,9 @@ EDGEFOLD_APART int find_in(const Block& shared, int& row, const Curve& curve, fl
 
 int find(const Block& block, int& row, const Thresholds& thresholds, Columns candidates) {
   const float softest = kRootTwoPi * sqrtf(kWidestWidth * kWidestWidth + kGradientVariance);
-  const float gradient = fmaxf(kWeakSignificance * kGradientNoise * thresholds.noise,
-                               thresholds.weak_contrast / softest);
+  const float gradient =
+      fmaxf(kWeakSignificance * kGradientNoise * thresholds.surroundings.least_noise,
+            thresholds.surroundings.least_floor / softest);
   const bool curved = thresholds.codes > 0;
   const float least = 4 * gradient * gradient / (curved ? thresholds.codes * thresholds.codes : 1);
   const auto kernel = block.channels == 1 ? curved ? find_in<1, true> : find_in<1, false>

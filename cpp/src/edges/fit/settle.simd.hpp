@@ -3,7 +3,9 @@
 
 #include "edges/candidates/block_places.simd.hpp"
 #include "edges/candidates/mix.simd.hpp"
+#include "edges/candidates/surroundings.simd.hpp"
 #include "edges/chains/point_format.simd.hpp"
+#include "edges/fit/subsets.simd.hpp"
 #include "edges/tuning.hpp"
 #include "simd/gathers.hpp"
 #include "simd/staggered.hpp"
@@ -28,7 +30,7 @@ EDGEFOLD_INLINE Floats doubtful_luma(Columns at, Floats contrast) {
 
 // What the two stages below pass between them, in columns that have no further use.
 constexpr Column kDirection = kAngle, kMisfit = kResidual, kPositionStd = kShiftStd,
-                 kDirectionSlope = kAngleSlope, kStrongness = kSignificance;
+                 kDirectionSlope = kAngleSlope, kStrongness = kSignificance, kFloor = kChosen;
 
 EDGEFOLD_INLINE void blend_fit_and_peak(Columns at, const Thresholds& thresholds) {
   const Floats paired = load(at[kPairTrust]), trust = load(at[kTrust]) * (1.0f - paired);
@@ -66,11 +68,13 @@ EDGEFOLD_INLINE void blend_fit_and_peak(Columns at, const Thresholds& thresholds
   store(at[kContrast], contrast);
   store(at[kCurvature], trust * sign * load(at[kCurvature]));
   store(at[kMisfit], load(at[kResidual]) / contrast);
+  const Floats least = Local(thresholds.surroundings, load(at.ints(kPixel))).floor;
+  store(at[kFloor], least);
   store(at[kStrongness],
         select((width < kWidestWidth) &
                    (width > thresholds.least_width * (1.25f - 0.25f * (trust + paired))) &
                    (load(at[kInflation]) < kWorstInflation),
-               min(contrast * (1 / thresholds.strong_contrast),
+               min(contrast / at_least(least * thresholds.surroundings.strong_over_floor, 1e-20f),
                    load(at[kSignificance]) * (1 / kStrongSignificance)),
                Floats(0)));
 }
@@ -97,6 +101,7 @@ int settle(const Block& shared_block, Columns candidates, int count,
     prefetch<Cache::outer>(to.keys + i);
     blend_fit_and_peak(candidates.from(i), thresholds);
   };
+  pad<bit(kPixel)>(candidates, count);
   int kept = 0;
   const auto write = [&](int i) EDGEFOLD_IN_PLACE {
     const Columns at = candidates.from(i);
@@ -106,7 +111,7 @@ int settle(const Block& shared_block, Columns candidates, int count,
     const Floats move = floor(shift + 0.5f), nearest_row = row + move * steep,
                  nearest_column = column + move - move * steep;
 
-    Mask passes = first_lanes(count - i) & (load(at[kContrast]) >= thresholds.weak_contrast);
+    Mask passes = first_lanes(count - i) & (load(at[kContrast]) >= load(at[kFloor]));
     // With one side missing, a fit can run off to where there are no pixels to contradict it.
     if (const Mask lopsided = passes & (load(at[kInflation]) > 1.0f); any(lopsided)) {
       const Ints nearest = to_ints(nearest_row * Floats(Block::kStride) + nearest_column);

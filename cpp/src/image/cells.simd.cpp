@@ -1,0 +1,262 @@
+// A lane is a cell.
+#include "image/cell_kernels.hpp"
+#include "simd/gathers.hpp"
+
+namespace edgefold {
+namespace {
+
+using Cell = Floats[kCellSide][kCellSide];
+
+struct PutLanes {
+  CellMeasures* to;
+  int count;
+
+  EDGEFOLD_INLINE void operator()(float CellMeasures::* measure, Floats value) const {
+    float lanes[kLanes];
+    store(lanes, value);
+    for (int lane = 0; lane < kLanes && lane < count; ++lane) to[lane].*measure = lanes[lane];
+  }
+};
+
+// Calls visit(y, x, red, green, blue) for each pixel of the cells from `first` on.
+template <int kChannels, class Visit>
+EDGEFOLD_INLINE void for_each_pixel_of(const float* first, Visit visit) {
+  const Indices cells(to_ints(lane_numbers()) * CellGroup::kStride);
+  for (int i = 0; i < kCellPixels; i += 4) {
+    Floats values[4 * kChannels];
+    gather_four<kChannels>(first + i * kChannels, cells.of, values);
+    EDGEFOLD_UNROLL(4)
+    for (int k = 0; k < 4; ++k) {
+      const Floats* const pixel = values + k * kChannels;
+      visit(i / kCellSide, i % kCellSide + k, pixel[0], pixel[kChannels > 1],
+            pixel[kChannels > 1 ? 2 : 0]);
+    }
+  }
+}
+
+template <class Visit>
+EDGEFOLD_INLINE void for_each_pixel(const CellGroup& cells, int first, Visit visit) {
+  const float* const values = cells.values + first * CellGroup::kStride;
+  cells.channels == 1   ? for_each_pixel_of<1>(values, visit)
+  : cells.channels == 3 ? for_each_pixel_of<3>(values, visit)
+                        : for_each_pixel_of<4>(values, visit);
+}
+
+// Returns how many pixels were missing.
+Floats read_plane(const CellGroup& cells, int first, CellKernels::Mix mix, Cell& cell) {
+  Floats last = 0, missing = 0;
+  for_each_pixel(cells, first,
+                 [&](int y, int x, Floats red, Floats green, Floats blue) EDGEFOLD_IN_PLACE {
+                   const Floats value =
+                       mix.green * green + (mix.red * (red - green) + mix.blue * (blue - green));
+                   missing = incr_if(missing, value != value);
+                   cell[y][x] = last = select(value == value, value, last);
+                 });
+  return missing;
+}
+
+struct Extremes {
+  Floats low = HUGE_VALF, high = -HUGE_VALF;
+
+  EDGEFOLD_INLINE void add(Floats for_low, Floats for_high) {
+    low = min(low, for_low), high = max(high, for_high);
+  }
+};
+
+Extremes measure_extremes(const Cell& cell, PutLanes put) {
+  Extremes single, shared, columns[kCellSide];
+  for (int y = 0; y < kCellSide; y += 2) {
+    Extremes upper, lower;
+    for (int x = 0; x < kCellSide; x += 2) {
+      const Floats a = cell[y][x], b = cell[y][x + 1], c = cell[y + 1][x], d = cell[y + 1][x + 1];
+      upper.add(min(a, b), max(a, b)), lower.add(min(c, d), max(c, d));
+      columns[x].add(min(a, c), max(a, c)), columns[x + 1].add(min(b, d), max(b, d));
+      shared.add(max(max(a, b), max(c, d)), min(min(a, b), min(c, d)));
+    }
+    shared.add(min(upper.high, lower.high), max(upper.low, lower.low));
+  }
+  for (const Extremes& column : columns)
+    single.add(column.low, column.high), shared.add(column.high, column.low);
+  put(&CellMeasures::lowest, single.low), put(&CellMeasures::span, single.high - single.low);
+  put(&CellMeasures::dark, shared.low), put(&CellMeasures::bright, shared.high);
+  return single;
+}
+
+// Leaves the residual in `cell`, in units of the span, whose powers neither overflow nor vanish.
+void remove_plane(Cell& cell, Extremes extremes, PutLanes put) {
+  constexpr float kMiddle = (kCellSide - 1) / 2.0f, kSpread = (kCellPixels - 1) / 12.0f;
+  const Floats span = extremes.high - extremes.low, inverse = 1.0f / at_least(span, 1e-30f);
+  Floats mean = 0, across = 0, down = 0, lowests = 0, highests = 0;
+  for (int y = 0; y < kCellSide; ++y) {
+    Floats sum = 0, moment = 0;
+    EDGEFOLD_UNROLL(16)
+    for (int x = 0; x < kCellSide; ++x) {
+      Floats& value = cell[y][x];
+      lowests = incr_if(lowests, value == extremes.low);
+      highests = incr_if(highests, value == extremes.high);
+      value = (value - extremes.low) * inverse;
+      sum += value, moment += (x - kMiddle) * value;
+    }
+    mean += sum, across += moment, down += (y - kMiddle) * sum;
+  }
+  mean *= 1.0f / kCellPixels;
+  across *= 1 / (kCellPixels * kSpread), down *= 1 / (kCellPixels * kSpread);
+
+  Floats second = 0, third = 0, fourth = 0;
+  for (int y = 0; y < kCellSide; ++y) {
+    const Floats middle = mean + (y - kMiddle) * down;
+    EDGEFOLD_UNROLL(16)
+    for (int x = 0; x < kCellSide; ++x) {
+      const Floats value = cell[y][x] -= middle + (x - kMiddle) * across, square = value * value;
+      second += square, third += square * value, fourth += square * square;
+    }
+  }
+  put(&CellMeasures::mean, extremes.low + span * mean);
+  put(&CellMeasures::ties, max(lowests, highests));
+  put(&CellMeasures::pixel, second * (1.0f / (kCellPixels - 3)));
+  put(&CellMeasures::third_moment, third * (1.0f / kCellPixels));
+  put(&CellMeasures::fourth_moment, fourth * (1.0f / kCellPixels));
+}
+
+struct Tensor {
+  Floats xx = 0, xy = 0, yy = 0;
+
+  EDGEFOLD_INLINE void add(Floats x, Floats y) { xx += x * x, xy += x * y, yy += y * y; }
+  EDGEFOLD_INLINE Floats smaller_eigenvalue() const {
+    return at_least(0.5f * (xx + yy - sqrt((xx - yy) * (xx - yy) + 4.0f * xy * xy)), 0);
+  }
+};
+
+// By odd-even transposition, which spoils the values' order.
+template <int kCount>
+EDGEFOLD_INLINE Floats median(Floats (&values)[kCount]) {
+  for (int round = 0; round < kCount; round += 2) {
+    EDGEFOLD_UNROLL(2)
+    for (int first = 0; first < 2; ++first) {
+      EDGEFOLD_UNROLL(12)
+      for (int i = first; i + 1 < kCount; i += 2) {
+        const Floats a = values[i], b = values[i + 1];
+        values[i] = min(a, b), values[i + 1] = max(a, b);
+      }
+    }
+  }
+  return 0.5f * (values[(kCount - 1) / 2] + values[kCount / 2]);
+}
+
+// The last factor of each measure below is from 20,000 cells of unit white noise.
+
+Floats roughness(const Cell& cell) {
+  Floats windows[25];
+  for (int i = 0; i < 25; ++i) {
+    Tensor tensor;  // along the diagonals, which changes no eigenvalue
+    EDGEFOLD_UNROLL(9)
+    for (int k = 0; k < 9; ++k) {
+      const int y = i / 5 * 3 + k / 3, x = i % 5 * 3 + k % 3;
+      tensor.add(cell[y + 1][x + 1] - cell[y][x], cell[y + 1][x] - cell[y][x + 1]);
+    }
+    windows[i] = tensor.smaller_eigenvalue();
+  }
+  return median(windows) * (1 / 9.56f);
+}
+
+constexpr int kInnerSide = kCellSide - 4;
+using Inner = Floats[kCellSide][kInnerSide];  // the last four rows are scratch
+
+// [1 4 6 4 1] both ways, which smooths; or with the fours negative, the fourth difference.
+void filter(const Cell& cell, float four, Inner& to) {
+  const auto taps = [&](const Floats* at, int step) EDGEFOLD_IN_PLACE {
+    return at[0] + at[4 * step] + four * (at[step] + at[3 * step]) + 6.0f * at[2 * step];
+  };
+  for (int y = 0; y < kCellSide; ++y) {
+    EDGEFOLD_UNROLL(12)
+    for (int x = 0; x < kInnerSide; ++x) to[y][x] = taps(cell[y] + x, 1);
+  }
+  for (int x = 0; x < kInnerSide; ++x) {
+    Floats column[kCellSide];
+    EDGEFOLD_UNROLL(16)
+    for (int y = 0; y < kCellSide; ++y) column[y] = to[y][x];
+    EDGEFOLD_UNROLL(12)
+    for (int y = 0; y < kInnerSide; ++y) to[y][x] = taps(column + y, 1);
+  }
+}
+
+Floats grain(const Cell& cell) {
+  Inner detail;
+  filter(cell, -4, detail);
+  Floats windows[16];
+  for (int i = 0; i < 16; ++i) {
+    windows[i] = 0;
+    EDGEFOLD_UNROLL(9)
+    for (int k = 0; k < 9; ++k) {
+      const Floats value = detail[i / 4 * 3 + k / 3][i % 4 * 3 + k % 3];
+      windows[i] += value * value;
+    }
+  }
+  return median(windows) * (1 / 3.36e4f);
+}
+
+// With the plane gone, only the three terms of the second degree are left to fit.
+Floats broad(const Cell& cell) {
+  constexpr float kSlope[] = {-3, -1, 1, 3}, kBend[] = {1, -1, -1, 1};
+  Floats energy = 0, across = 0, down = 0, xx = 0, xy = 0, yy = 0;
+  for (int y = 0; y < 4; ++y) {
+    for (int x = 0; x < 4; ++x) {
+      Floats bin = 0;
+      EDGEFOLD_UNROLL(16)
+      for (int k = 0; k < 16; ++k) bin += cell[4 * y + k / 4][4 * x + k % 4];
+      energy += bin * bin, across += kSlope[x] * bin, down += kSlope[y] * bin;
+      xx += kBend[x] * bin, yy += kBend[y] * bin, xy += kSlope[x] * kSlope[y] * bin;
+    }
+  }
+  // The bins' own plane is not quite the pixels'.
+  energy -= (across * across + down * down) * (1.0f / 80);
+  energy -= (xx * xx + yy * yy) * (1.0f / 16) + xy * xy * (1.0f / 400);
+  return at_least(energy, 0) * (1.0f / (16 * 10));
+}
+
+void measure_gradient(const Cell& cell, PutLanes put) {
+  Inner smooth;
+  filter(cell, 4, smooth);
+  Tensor tensor;
+  for (int y = 1; y + 1 < kInnerSide; ++y) {
+    for (int x = 1; x + 1 < kInnerSide; ++x)
+      tensor.add(smooth[y][x + 1] - smooth[y][x - 1], smooth[y + 1][x] - smooth[y - 1][x]);
+  }
+  put(&CellMeasures::gradient, (tensor.xx + tensor.yy) * (1 / 1.164e6f));
+  put(&CellMeasures::least_gradient, tensor.smaller_eigenvalue() * (1 / 4.43e5f));
+}
+
+void measure(const CellGroup& cells, int count, CellKernels::Mix mix, CellMeasures* measures) {
+  for (int first = 0; first < count; first += kLanes) {
+    const PutLanes put{measures + first, count - first};
+    Cell cell;
+    put(&CellMeasures::missing, read_plane(cells, first, mix, cell));
+    remove_plane(cell, measure_extremes(cell, put), put);
+    put(&CellMeasures::roughness, roughness(cell));
+    put(&CellMeasures::grain, grain(cell));
+    put(&CellMeasures::broad, broad(cell));
+    measure_gradient(cell, put);
+  }
+}
+
+void least_differences(const CellGroup& cells, int count, float* differences) {
+  for (int first = 0; first < count; first += kLanes) {
+    Floats last = NAN, least = HUGE_VALF;
+    for_each_pixel(cells, first, [&](int, int, Floats, Floats green, Floats) EDGEFOLD_IN_PLACE {
+      const Floats difference = abs(green - last);
+      least = min(least, select(difference > 0.0f, difference, Floats(HUGE_VALF)));
+      last = green;
+    });
+    store_some(differences + first, count - first, least);
+  }
+}
+
+}  // namespace
+
+template <>
+const CellKernels& kernel_table<CellKernels, kIsa>() {
+  static constexpr CellKernels table{measure, least_differences};
+  return table;
+}
+
+}  // namespace edgefold
