@@ -19,13 +19,11 @@ void bind_transfer(py::module_& module) {
 
   module.def("which_curve", [](const Tile& image, double white, const Array<double>& x,
                                const Array<double>& y, const Array<float>& direction,
-                               const Array<float>& blur, const Array<float>& contrast,
-                               const Array<float>& curvature) {
-    for (const auto size :
-         {y.size(), direction.size(), blur.size(), contrast.size(), curvature.size()})
+                               const Array<float>& blur, const Array<float>& curvature) {
+    for (const auto size : {y.size(), direction.size(), blur.size(), curvature.size()})
       if (size != x.size()) throw py::value_error("the columns differ in length");
-    const EdgeSites sites{x.data(),        y.data(),         direction.data(), blur.data(),
-                          contrast.data(), curvature.data(), x.size()};
+    const EdgeSites sites{x.data(),    y.data(),         direction.data(),
+                          blur.data(), curvature.data(), x.size()};
     const CurveVerdict verdict = without_gil([&] { return which_curve(image, white, sites); });
     return verdict == CurveVerdict::linear ? "linear" : verdict == CurveVerdict::srgb ? "srgb" : "";
   });

@@ -55,7 +55,6 @@ def which_curve(
     y: NDArray[np.float64],
     direction: NDArray[np.float32],
     blur: NDArray[np.float32],
-    contrast: NDArray[np.float32],
     curvature: NDArray[np.float32],
     /,
 ) -> str: ...

@@ -335,3 +335,15 @@ def test_a_bend_is_not_taken_for_lopsidedness(radius, blur, inside):
     light = 0.05 + 0.7 * (cover if inside == "bright" else 1 - cover)
     for curve in ("linear", "srgb"):
         assert ef.detect(codes(ENCODE[curve](light)), transfer="auto").transfer == curve
+
+
+@pytest.mark.parametrize("dtype", ["u1", ">u2", "f2"])
+def test_a_large_image_is_sampled_and_its_options_do_not_decide(dtype):
+    light = np.pad(np.tile(LIGHT, (2, 3)), [(300, 11), (5, 400)], "edge")
+    white = 1 if dtype == "f2" else np.iinfo(dtype).max
+    image = (white * srgb_encode(light) + (white > 1) / 2).astype(dtype)
+    for options in ({}, {"min_contrast": 2 * white}, {"scale": 4}):
+        assert ef.detect(image, transfer="auto", **options).transfer == "srgb"
+    hidden = np.zeros(image.shape, bool)
+    hidden[:280] = True
+    assert ef.detect(image, transfer="auto", mask=hidden).transfer_reason == "assumed"

@@ -11,7 +11,6 @@ namespace edgefold {
 namespace {
 
 // Which edges are heard. Levels are shares of white.
-constexpr double kLeastContrast = 0.15;                // a curve is nearly straight over less
 constexpr double kDarkest = 0.002, kBrightest = 0.99;  // beyond these a side may be clipped
 constexpr double kMostTravel = 1.5;  // up and down along a clean profile, in units of its step
 constexpr double kMostTail = 0.06;   // of the step, in the last two pixels at either end
@@ -194,15 +193,13 @@ std::uint64_t cell_key(double x, double y) {
 }  // namespace
 
 CurveVerdict which_curve(const Tile& image, double white, const EdgeSites& sites) {
-  const auto is_strong = [&](float contrast) { return contrast >= kLeastContrast * white; };
-  const Index strong = std::count_if(sites.contrast, sites.contrast + sites.count, is_strong);
-  const double sampled_share = static_cast<double>(kWantedProfiles) / std::max<Index>(strong, 1);
+  const double sampled_share =
+      static_cast<double>(kWantedProfiles) / std::max<Index>(sites.count, 1);
   const Transfer srgb = Transfer::srgb(white);
 
   std::map<std::uint64_t, Cell> cells;
   Index heard = 0, clean = 0;
   for (Index i = 0; i < sites.count; ++i) {
-    if (!is_strong(sites.contrast[i])) continue;
     const std::uint64_t key = cell_key(sites.x[i], sites.y[i]);
     if ((key >> 32) * 0x1p-32 >= sampled_share) continue;
     const std::optional<Profile> profile = read_profile(image, srgb, sites, i);

@@ -8,10 +8,10 @@
 
 namespace edgefold {
 
-// Columns of detected points, under either curve, in the tile's own coordinates.
+// Columns of strong edge points, under either curve, in the tile's own coordinates.
 struct EdgeSites {
   const double *x, *y;
-  const float *direction, *blur, *contrast, *curvature;
+  const float *direction, *blur, *curvature;
   Index count;
 };
 

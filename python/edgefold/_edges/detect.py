@@ -3,7 +3,8 @@
 import functools
 import math
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -86,14 +87,7 @@ class Detector:
 
     def _run(self, frame: ImageLike, buffers: _core.Detector) -> Edges:
         source = with_option(Source.of(frame, self._mask), self._options["transfer"])
-        edges = self._measure(source, buffers)
-        if not source.encoding.is_open:
-            return edges
-        settled = source.encoding.settled(curve_shown(source, edges))
-        if settled.curve == source.encoding.curve:
-            return replace(edges, transfer_reason=settled.reason)
-        del edges
-        return self._measure(source.under(settled), buffers)
+        return self._measure(_settled(source, buffers), buffers)
 
     def _measure(self, source: Source, buffers: _core.Detector) -> Edges:
         shape, dtype = source.shape, source.pixels.dtype
@@ -180,30 +174,36 @@ def detect(
         mask=mask,
         threads=threads,
     )
-    buffers = vars(_one_shot).pop("buffers", None) or _core.Detector()
-    edges = detector._run(image, buffers)
-    if buffers.bytes() <= _MOST_KEPT_BYTES:
-        _one_shot.buffers = buffers
-    return edges
-
-
-def first_curve_shown(
-    images: Iterable[ImageLike], mask: ArrayLike | None = None, threads: int | None = None
-) -> Curve | None:
-    """Ask the edges of these views of one scene in turn, for work that needs only the curve."""
-    for image in images:
-        edges = detect(image, transfer="auto", mask=mask, threads=threads)
-        if edges.transfer_reason == "edges":
-            return Curve(edges.transfer)
-    return None
+    with _threads_buffers() as buffers:
+        return detector._run(image, buffers)
 
 
 def settled_source(
-    image: ImageLike, transfer: str | None, mask: ArrayLike | None, threads: int | None
+    image: ImageLike, transfer: str | None = None, mask: ArrayLike | None = None
 ) -> Source:
     """An image under the curve that `detect` would use for it."""
-    source = with_option(Source.of(image, mask), transfer)
+    with _threads_buffers() as buffers:
+        return _settled(with_option(Source.of(image, mask), transfer), buffers)
+
+
+def first_curve_shown(images: Iterable[ImageLike]) -> Curve | None:
+    """Ask the edges of these views of one scene in turn."""
+    encodings = (settled_source(image).encoding for image in images)
+    return next((encoding.curve for encoding in encodings if encoding.reason == "edges"), None)
+
+
+def _settled(source: Source, buffers: _core.Detector) -> Source:
+    def find(sample: Source, contrast: float) -> Edges:
+        return Detector(min_contrast=contrast, threads=1)._measure(sample, buffers)
+
     if not source.encoding.is_open:
         return source
-    shown = first_curve_shown([source.picture or image], mask, threads)
-    return source.under(source.encoding.settled(shown))
+    return source.under(source.encoding.settled(curve_shown(source, find)))
+
+
+@contextmanager
+def _threads_buffers() -> Iterator[_core.Detector]:
+    buffers = vars(_one_shot).pop("buffers", None) or _core.Detector()
+    yield buffers
+    if buffers.bytes() <= _MOST_KEPT_BYTES:
+        _one_shot.buffers = buffers

@@ -68,7 +68,7 @@ def sharpness(
     Sharpness(no edges)
     """
     request = checks.thread_request(threads)
-    source = settled_source(image, transfer, mask, threads)
+    source = settled_source(image, transfer, mask)
     curve, reason = source.encoding.curve, source.encoding.reason
     found = _core.sharpness(
         source.read().tile(), step_manifold(), curve.transfer(source.white()), request

@@ -99,7 +99,7 @@ def _one_encoding(path: Path, arguments: argparse.Namespace) -> Encoding:
                 yield frame.picture
 
     with closing(read_video(path, arguments.max_pixels)) as frames:
-        shown = first_curve_shown(witnesses(frames), threads=arguments.threads)
+        shown = first_curve_shown(witnesses(frames))
     # One frame in colour makes a colour video, which may open with black.
     return max(seen, key=lambda encoding: encoding.curve == SRGB, default=Encoding()).settled(shown)
 

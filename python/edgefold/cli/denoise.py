@@ -57,4 +57,4 @@ def _process(arguments: argparse.Namespace, manifold: Manifold | None, picture: 
 
 def _encoded(original: Picture, pixels: NDArray[Any], encode: Callable[[Picture], bytes]) -> bytes:
     """The copy is to be measured under the original's curve, though its edges may tell less."""
-    return encode(Picture(pixels, settled_source(original, None, None, None).encoding))
+    return encode(Picture(pixels, settled_source(original).encoding))
