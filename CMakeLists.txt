@@ -37,7 +37,8 @@ set(common_flags -fno-math-errno -fno-trapping-math)
 # Their tables hold both integers and floats.
 set(kernel_flags -fwrapv -fno-strict-aliasing)
 set(avx2_flags -mavx2 -mfma -mpopcnt)
-set(avx512_flags -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma -mpopcnt)
+set(avx512_flags -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mavx512vnni
+  -mfma -mpopcnt)
 if(NOT MSVC)
   list(PREPEND common_flags -Wall -Wextra -Wshadow $<$<BOOL:${EDGEFOLD_WERROR}>:-Werror>)
 else()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter
+from tests.edge_twins import stages
 
 import edgefold as ef
 from bench.edge_detectors import CANNY, DETECTORS, Points
@@ -16,7 +17,6 @@ from bench.photos import photographs
 from bench.report import print_setting, print_table
 from bench.step_scenes import across, bar, cramer_rao, disc, expose, step
 from edgefold import _core
-from tests.edge_twins import stages
 
 DARK, CONTRAST = 64, 128  # grey levels
 SIZE = 96

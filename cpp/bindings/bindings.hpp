@@ -30,7 +30,7 @@ void bind_image(py::module_& module);
 void bind_transfer(py::module_& module);
 void bind_manifold(py::module_& module);
 void bind_edges(py::module_& module);
-void bind_edge_stages(py::module_& module);
+void bind_training(py::module_& module);
 void bind_orientation(py::module_& module);
 void bind_output(py::module_& module);
 void bind_corners(py::module_& module);

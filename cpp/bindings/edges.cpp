@@ -31,19 +31,13 @@ py::tuple contours_of(const Array<double>& x, const Array<double>& y, const Arra
                         py::array(py::dtype::of<bool>(), found.closed.size(), found.closed.data()));
 }
 
-StepManifold make_manifold(const Array<float>& filters, const Array<float>& charts,
-                           const Array<float>& constants, const Array<std::uint8_t>& lookup,
-                           const Array<float>& bounds) {
-  const py::ssize_t cells = filters.shape(0);
-  if (filters.size() != cells * (1 + StepCell::kComponents) * StepCell::kPixels ||
-      charts.size() != cells * StepCell::kOutputs * StepCell::kTerms ||
-      constants.size() != cells * (StepCell::kCurvatureNoise + 1) ||
-      lookup.ndim() != StepTable::kAxes || bounds.size() != 2 * StepTable::kAxes) {
-    throw py::value_error("the step manifold's arrays have the wrong shapes");
-  }
-  const std::vector<int> bins(lookup.shape(), lookup.shape() + StepTable::kAxes);
-  return {static_cast<int>(cells), filters.data(), charts.data(), constants.data(),
-          lookup.data(),           bins.data(),    bounds.data()};
+EdgeManifold make_manifold(const py::dict& arrays) {
+  return EdgeManifold([&](const std::string& name) -> EdgeManifold::Array {
+    if (!arrays.contains(name)) throw py::value_error("the edge manifold has no " + name);
+    const auto array = arrays[name.c_str()].cast<Array<float>>();
+    return {{array.shape(), array.shape() + array.ndim()},
+            {array.data(), array.data() + array.size()}};
+  });
 }
 
 }  // namespace
@@ -51,10 +45,7 @@ StepManifold make_manifold(const Array<float>& filters, const Array<float>& char
 void bind_edges(py::module_& module) {
   module.def("trace_contours", &contours_of);
   py::class_<Edges>(module, "EdgeMemory");
-  py::class_<StepManifold>(module, "StepManifold")
-      .def(py::init(&make_manifold), py::arg("filters"), py::arg("charts"), py::arg("constants"),
-           py::arg("lookup"), py::arg("bounds"));
-
+  py::class_<EdgeManifold>(module, "EdgeManifold").def(py::init(&make_manifold));
   py::class_<Detector>(module, "Detector")
       .def(py::init())
       .def_readonly_static("longest_side", &Detector::kLongestSide)
@@ -62,7 +53,7 @@ void bind_edges(py::module_& module) {
       .def("bytes", &Detector::bytes)
       .def("detect",
            [](Detector& detector, const Tile& tile, const Statistics& statistics,
-              const StepManifold& manifold, std::optional<double> min_contrast, int scale,
+              const EdgeManifold& manifold, std::optional<double> min_contrast, int scale,
               const Transfer& transfer, int threads, const std::array<double, 4>& wanted) {
              return to_dict(without_gil([&] {
                return detector.detect(tile, statistics, manifold,

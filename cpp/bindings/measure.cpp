@@ -78,7 +78,7 @@ void bind_measure(py::module_& module) {
   module.def("fit_ellipse", fit_shape<ef::fit_ellipse>);
   module.def("shapes", &shapes);
   module.def("caliper", &crossings);
-  module.def("sharpness", [](const Tile& image, const StepManifold& manifold,
+  module.def("sharpness", [](const Tile& image, const EdgeManifold& manifold,
                              const Transfer& transfer, int threads) {
     const auto found =
         without_gil([&] { return measure::sharpness(image, manifold, transfer, threads); });

@@ -9,7 +9,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   bind_transfer(module);
   bind_manifold(module);
   bind_edges(module);
-  bind_edge_stages(module);
+  bind_training(module);
   bind_orientation(module);
   bind_output(module);
   bind_corners(module);

@@ -163,7 +163,7 @@ def trace_contours(
     x: NDArray[np.float64], y: NDArray[np.float64], direction: NDArray[np.float32], threads: int, /
 ) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.bool_]]: ...
 
-class StepManifold:
+class EdgeManifold:
     def __init__(
         self,
         filters: NDArray[Any],
@@ -181,7 +181,7 @@ class Detector:
         self,
         tile: Tile,
         statistics: Statistics,
-        manifold: StepManifold,
+        manifold: EdgeManifold,
         min_contrast: float | None,
         scale: int,
         transfer: Transfer,
@@ -193,7 +193,7 @@ class Detector:
 def edge_stages(
     tile: Tile,
     statistics: Statistics,
-    manifold: StepManifold,
+    manifold: EdgeManifold,
     noise: float,
     contrast: float,
     srgb_white: float,
@@ -258,7 +258,7 @@ def caliper(
     edges: object, x0: float, y0: float, x1: float, y1: float, width: float, /
 ) -> list[tuple[float, float, int, float, float]]: ...
 def sharpness(
-    image: Tile, manifold: StepManifold, transfer: Transfer, threads: int, /
+    image: Tile, manifold: EdgeManifold, transfer: Transfer, threads: int, /
 ) -> tuple[float, int]: ...
 def mtf50(blur: float, /) -> float: ...
 def denoise(

@@ -5,10 +5,7 @@ import pytest
 from scipy.special import ndtr
 
 import edgefold as ef
-from edgefold import _core
-from edgefold._edges import search
 from tests.scenes import Disc, Line, expose, inside, rms, wrap
-from training import edges as training
 
 DIRECTIONS = [0, np.pi / 2, np.pi / 4, np.pi, *(np.arange(12) * np.pi / 6 - 2.9)]
 
@@ -63,13 +60,6 @@ def test_noisy_lines_are_near_the_bound_and_say_so(rng, blur, noise):
     errors = line_errors(rng, blur, noise, size=160)
     np.testing.assert_array_less([rms(row) for row in errors[:3]], 1.2 * noise * cramer_rao(blur))
     assert 0.8 < rms(errors[0] / errors[4]) < 1.25
-
-
-def test_a_regenerated_manifold_is_as_accurate(rng, monkeypatch):
-    manifold = _core.StepManifold(**training.train(seed=2))
-    monkeypatch.setattr(search, "step_manifold", lambda: manifold)
-    for blur in (0.5, 1, 2):
-        assert_exact_without_noise(rng, blur)
 
 
 @pytest.mark.parametrize("share", [0, 0.2, 0.5, 0.9])

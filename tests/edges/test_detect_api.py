@@ -110,7 +110,7 @@ def test_a_tile_with_its_halo_gives_the_whole_image_answer(rng, scale):
     statistics = _core.measure_statistics(_core.Tile(image))
 
     def rows_of(tile, bounds):
-        manifold, linear = search.step_manifold(), _core.Transfer()
+        manifold, linear = search.edge_manifold(), _core.Transfer()
         found = _core.Detector().detect(tile, statistics, manifold, None, scale, linear, 1, bounds)
         return np.unique(np.column_stack(list(found.values())), axis=0)
 

@@ -29,7 +29,7 @@ Detector::~Detector() = default;
 Edges Detector::operator()(const ImageView& frame) {
   const edgefold::Tile tile = api::checked_tile(frame, options_);
   if (!buffers_) buffers_ = std::make_unique<Buffers>();
-  return edgefold::detect_whole(tile, api::step_manifold(), options_,
+  return edgefold::detect_whole(tile, api::edge_manifold(), options_,
                                 edgefold::transfer_for(tile, options_.transfer), *buffers_);
 }
 

@@ -5,15 +5,14 @@
 namespace edgefold::api {
 namespace {
 
-StepManifold make_step_manifold() {
-  const auto array = [](const char* name) { return embedded_array("step_manifold", name); };
-  return {array("filters").shape[0],
-          array("filters").values<float>().data(),
-          array("charts").values<float>().data(),
-          array("constants").values<float>().data(),
-          array("lookup").values<std::uint8_t>().data(),
-          array("lookup").shape.data(),
-          array("bounds").values<float>().data()};
+EdgeManifold make_edge_manifold() {
+  return EdgeManifold([](const std::string& name) {
+    const EmbeddedArray& array = embedded_array("edge_manifold", name);
+    EdgeManifold::Array copy{{array.shape.begin(), array.shape.end()}, {}};
+    array.dtype == "u1" ? copy.values.assign(array.data, array.data + array.bytes)
+                        : void(copy.values = array.values<float>());
+    return copy;
+  });
 }
 
 // With the last axis as the columns.
@@ -35,8 +34,8 @@ DenoiseManifold make_denoise_manifold() {
 
 }  // namespace
 
-const StepManifold& step_manifold() {
-  static const StepManifold manifold = make_step_manifold();
+const EdgeManifold& edge_manifold() {
+  static const EdgeManifold manifold = make_edge_manifold();
   return manifold;
 }
 

@@ -1,12 +1,12 @@
 // The shipped manifolds, made from the embedded arrays on first use.
 #pragma once
 
-#include "edges/fit/step_manifold.hpp"
+#include "edges/fit/edge_manifold.hpp"
 #include "manifold/local_pca.hpp"
 
 namespace edgefold::api {
 
-const StepManifold& step_manifold();
+const EdgeManifold& edge_manifold();
 
 struct DenoiseManifold {
   LocalPca pca;

@@ -8,7 +8,7 @@ namespace ef {
 
 Sharpness sharpness(const ImageView& image, const SharpnessOptions& options) {
   const edgefold::Tile tile = edgefold::api::checked_tile(image, options);
-  return edgefold::measure::sharpness(tile, edgefold::api::step_manifold(),
+  return edgefold::measure::sharpness(tile, edgefold::api::edge_manifold(),
                                       edgefold::transfer_for(tile, options.transfer),
                                       options.threads);
 }

@@ -60,9 +60,10 @@ bool can_run_avx2() {
 }
 
 bool can_run_avx512() {
-  enum { kF = 16, kDq = 17, kCd = 28, kBw = 30, kVl = 31, kMasks = 5, kZmm = 6, kUpperZmm = 7 };
+  enum { kF = 16, kDq = 17, kCd = 28, kBw = 30, kVl = 31, kVnni = 11 };
+  enum { kMasks = 5, kZmm = 6, kUpperZmm = 7 };
   return can_run_avx2() && has_bits(cpuid(7).ebx, {kF, kDq, kCd, kBw, kVl}) &&
-         has_bits(saved_registers(), {kMasks, kZmm, kUpperZmm});
+         has_bits(cpuid(7).ecx, {kVnni}) && has_bits(saved_registers(), {kMasks, kZmm, kUpperZmm});
 }
 #else
 bool can_run_avx2() { return false; }

@@ -46,7 +46,7 @@ Edges filled_in(const Trace& trace, const FillIn& others, const Tile& tile) {
 
 }  // namespace
 
-Edges Detector::detect(const Tile& tile, const Statistics& statistics, const StepManifold& manifold,
+Edges Detector::detect(const Tile& tile, const Statistics& statistics, const EdgeManifold& manifold,
                        const DetectOptions& options, const Bounds& wanted) {
   if (std::max(tile.pixels.height, tile.pixels.width) > kLongestTile ||
       std::max(tile.top, tile.left) > kLongestSide) {

@@ -3,6 +3,7 @@
 
 #include "edges/octaves/soft_edges.hpp"
 #include "edges/point_search.hpp"
+#include "edges/tuning.hpp"
 
 namespace edgefold {
 
@@ -18,7 +19,7 @@ class Detector {
   static constexpr int kHalo = 96 * tuning::kSoftReduction;
 
   // `statistics` are the whole image's. Positions are in the whole image too, and within `wanted`.
-  Edges detect(const Tile& tile, const Statistics& statistics, const StepManifold& manifold,
+  Edges detect(const Tile& tile, const Statistics& statistics, const EdgeManifold& manifold,
                const DetectOptions& options, const Bounds& wanted);
 
   std::size_t bytes() const;

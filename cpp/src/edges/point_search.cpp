@@ -28,7 +28,7 @@ void PointSearch::find(const Job& job, const Octave& octave, const Area& area, R
     const Thresholds local =
         worker.nodes.survey(block, thresholds, job.statistics.noise_model.map, octave.scale);
     const auto fit = [&](PointTable& to, int first) {
-      return worker.fitter.fit(block, job.manifold.table(), local, to, first);
+      return worker.fitter.fit(block, job.manifold, local, to, first);
     };
     points.add(number, std::ref(fit), job.threads > 1 ? &worker.points : nullptr);
   });

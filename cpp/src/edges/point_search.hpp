@@ -3,7 +3,7 @@
 
 #include "edges/candidates/block_planes.hpp"
 #include "edges/fit/block_fitter.hpp"
-#include "edges/fit/step_manifold.hpp"
+#include "edges/fit/edge_manifold.hpp"
 #include "edges/octaves/coarse_image.hpp"
 #include "edges/thresholds.hpp"
 
@@ -14,7 +14,7 @@ class PointSearch {
   struct Job {
     const Tile& tile;
     const Statistics& statistics;
-    const StepManifold& manifold;
+    const EdgeManifold& manifold;
     const DetectOptions& options;
     Octave fine, coarse;
     int threads;

@@ -7,6 +7,7 @@
 
 #include "base/buffer.hpp"
 #include "edges/candidates/blocks.hpp"
+#include "edges/fit/fits.hpp"
 
 namespace edgefold {
 

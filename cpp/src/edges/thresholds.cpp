@@ -33,17 +33,6 @@ double quantisation_floor(const Statistics& statistics) {
 
 }  // namespace
 
-float exact_unit(const Statistics& statistics) {
-  // With fewer levels the step may be an accident, and the unit too coarse. With more it overflows.
-  const bool like_bytes =
-      statistics.range > 8.5 * statistics.step && statistics.range < 255.5 * statistics.step;
-  // A noise below that of rounding was dictated, and says that values may lie between the levels.
-  const bool rounded = statistics.noise > 0.25 * statistics.step;
-  return like_bytes && rounded
-             ? static_cast<float>(statistics.step * statistics.gain / (1 << tuning::kExactUnitBits))
-             : 0;
-}
-
 Surroundings surroundings_of(const Statistics& statistics, const DetectOptions& options,
                              int scale) {
   const auto normalised = [&](double value) { return bounded(value * statistics.gain); };
@@ -72,11 +61,6 @@ Surroundings surroundings_of(const Statistics& statistics, const DetectOptions& 
 Thresholds choose_thresholds(const Statistics& statistics, const DetectOptions& options,
                              int scale) {
   Thresholds thresholds{surroundings_of(statistics, options, scale)};
-  if (const NoiseBands& bands = statistics.noise_model.planes[0]; bands.gradient > 0) {
-    thresholds.whiteness = std::clamp(static_cast<float>(1.2 * bands.finest / bands.gradient),
-                                      tuning::kLeastWhiteness, 1.0f);
-  }
-  if (scale == 1 && options.transfer.is_linear()) thresholds.exact_unit = exact_unit(statistics);
   if (scale > options.scale) thresholds.least_width = tuning::kLeastSoftWidth;
   if (!options.transfer.is_linear()) {
     thresholds.curve = options.transfer.curve();

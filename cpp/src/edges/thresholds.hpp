@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "edges/edge_kernels.hpp"
+#include "edges/candidates/peaks.hpp"
 #include "image/statistics.hpp"
 
 namespace edgefold {
@@ -14,10 +14,6 @@ struct DetectOptions {
   Transfer transfer = {};
   int threads = 0;
 };
-
-// See Thresholds::exact_unit; 0 unless the values look like 8-bit ones. It goes by the values
-// alone, so that neither their type nor a gain changes it.
-float exact_unit(const Statistics& statistics);
 
 // For the octave reduced by `scale`, and as yet for no block of it.
 Surroundings surroundings_of(const Statistics& statistics, const DetectOptions& options, int scale);

@@ -34,7 +34,7 @@ Transfer transfer_for(const Tile& image, ef::Transfer named) {
   return named == ef::Transfer::srgb ? Transfer::srgb(usual_white(image)) : Transfer();
 }
 
-ef::Edges detect_whole(const Tile& image, const StepManifold& manifold,
+ef::Edges detect_whole(const Tile& image, const EdgeManifold& manifold,
                        const ef::DetectOptions& options, const Transfer& transfer,
                        Detector& detector) {
   Statistics statistics = measure_statistics(image, true);

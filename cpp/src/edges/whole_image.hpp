@@ -10,7 +10,7 @@ namespace edgefold {
 Transfer transfer_for(const Tile& image, ef::Transfer named);
 
 // The mask and the transfer of `options` are not read.
-ef::Edges detect_whole(const Tile& image, const StepManifold& manifold,
+ef::Edges detect_whole(const Tile& image, const EdgeManifold& manifold,
                        const ef::DetectOptions& options, const Transfer& transfer,
                        Detector& detector);
 

@@ -116,7 +116,7 @@ double median_contrast(const ef::Edges& voters) {
 
 }  // namespace
 
-ef::Sharpness sharpness(const Tile& image, const StepManifold& manifold, const Transfer& transfer,
+ef::Sharpness sharpness(const Tile& image, const EdgeManifold& manifold, const Transfer& transfer,
                         int threads) {
   Level level(image);
   const double white = transfer.white();

@@ -1,4 +1,4 @@
-// Loads from scattered places, one for each lane.
+// Loads from scattered places, and stores to them, one for each lane.
 #pragma once
 
 #include "simd/sideways.hpp"
@@ -32,6 +32,16 @@ EDGEFOLD_INLINE Floats repeat_quad(const float* from) {
   return _mm256_broadcast_ps(reinterpret_cast<const __m128*>(from));
 #else
   return load_quad(from);
+#endif
+}
+
+// A vector's worth of two runs of eight: all of both, or the start of the first.
+EDGEFOLD_INLINE Floats load_eights(const float* first, [[maybe_unused]] const float* second) {
+#ifdef __AVX512F__
+  return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_loadu_ps(first)), _mm256_loadu_ps(second),
+                            1);
+#else
+  return load(first);
 #endif
 }
 
@@ -147,6 +157,17 @@ EDGEFOLD_INLINE Floats gather_near(const float* from, Ints offsets) {
 template <class Number>
 EDGEFOLD_INLINE auto gather(const Number* from, Ints at) {
   return gather(from, Indices(at).of);
+}
+
+// to[at] = values, in the lanes whose bits are set.
+EDGEFOLD_INLINE void scatter(float* to, const std::int32_t* at, unsigned lanes, Floats values) {
+#ifdef __AVX512F__
+  _mm512_mask_i32scatter_ps(to, static_cast<__mmask16>(lanes), load(at), values, sizeof(float));
+#else
+  float each[kLanes];
+  store(each, values);
+  for (; lanes; lanes &= lanes - 1) to[at[lowest_bit(lanes)]] = each[lowest_bit(lanes)];
+#endif
 }
 
 }  // namespace

@@ -165,6 +165,21 @@ EDGEFOLD_INLINE Mask first_lanes(std::ptrdiff_t left) {
   return lane_numbers() < Floats(static_cast<float>(left));
 }
 
+// Of a positive number that is not subnormal.
+EDGEFOLD_INLINE Floats power_of_two_below(Floats value) {
+  return as_floats(as_ints(value) & 0x7f800000);
+}
+EDGEFOLD_INLINE Floats inverse_of_power(Floats power) {
+  return as_floats(0x7f000000 - as_ints(power));
+}
+
+// Good to 1e-4 of itself, from -100 to 100.
+EDGEFOLD_INLINE Floats quick_exp2(Floats power) {
+  const Floats whole = nearbyint(power), x = power - whole;
+  const Floats near = 0.999928f + x * (0.693261f + x * (0.242611f + x * 0.055172f));
+  return as_floats(as_ints(near) + (to_ints(whole) << 23));
+}
+
 // Taylor series, good to 2e-5 for |angle| <= 1.3.
 EDGEFOLD_INLINE Floats small_sin(Floats angle) {
   const Floats square = angle * angle;

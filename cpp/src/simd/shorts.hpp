@@ -42,11 +42,44 @@ EDGEFOLD_INLINE Ints multiply_pairs(Ints a, Ints b) {
 EDGEFOLD_INLINE bool share_a_bit(Ints a, Ints b) { return any((a & b) != 0); }
 #endif
 
+EDGEFOLD_INLINE Ints add_products_of_pairs(Ints sum, Ints a, Ints b) {
+#ifdef __AVX512F__
+  return _mm512_dpwssd_epi32(sum, a, b);
+#else
+  return sum + multiply_pairs(a, b);
+#endif
+}
+
+// Each lane has its a in the low half and its b in the high one, saturated.
+EDGEFOLD_INLINE Ints pair_up(Ints a, Ints b) {
+#if defined(__AVX512F__)
+  const __m128i order = _mm_setr_epi32(0x09080100, 0x0b0a0302, 0x0d0c0504, 0x0f0e0706);
+  return _mm512_shuffle_epi8(_mm512_packs_epi32(a, b), _mm512_broadcast_i32x4(order));
+#elif defined(__AVX2__)
+  const __m128i order = _mm_setr_epi32(0x09080100, 0x0b0a0302, 0x0d0c0504, 0x0f0e0706);
+  return _mm256_shuffle_epi8(_mm256_packs_epi32(a, b), _mm256_broadcastsi128_si256(order));
+#elif EDGEFOLD_X86
+  return _mm_packs_epi32(_mm_unpacklo_epi32(a, b), _mm_unpackhi_epi32(a, b));
+#else
+  return vreinterpretq_s32_s16(
+      vcombine_s16(vqmovn_s32(vzip1q_s32(a, b)), vqmovn_s32(vzip2q_s32(a, b))));
+#endif
+}
+
 using Words = xsimd::batch<std::uint16_t>;
 
 EDGEFOLD_INLINE Words load(const std::uint16_t* from) { return Words::load_unaligned(from); }
 EDGEFOLD_INLINE Ints as_ints(Words bits) { return xsimd::bitwise_cast<std::int32_t>(bits); }
 EDGEFOLD_INLINE Words as_words(Ints bits) { return xsimd::bitwise_cast<std::uint16_t>(bits); }
+
+// These two are of both halves of each lane. The lowest value is its own absolute value.
+EDGEFOLD_INLINE Ints rectified_shorts(Ints bits) {
+  using Shorts = xsimd::batch<std::int16_t>;
+  return xsimd::bitwise_cast<std::int32_t>(max(xsimd::bitwise_cast<std::int16_t>(bits), Shorts(0)));
+}
+EDGEFOLD_INLINE Ints abs_of_shorts(Ints bits) {
+  return xsimd::bitwise_cast<std::int32_t>(abs(xsimd::bitwise_cast<std::int16_t>(bits)));
+}
 
 // Each word plus kWordBias, which takes no conversion: it only has an exponent put above it.
 constexpr float kWordBias = 0x1p23f;

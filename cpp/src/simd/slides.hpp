@@ -40,6 +40,27 @@ EDGEFOLD_INLINE Floats with_slid_loads(const float* from, [[maybe_unused]] int c
   return use([&](int k) { return load(from + k); });
 }
 
+// Goes along a row a vector at a time, with the pixels either side. With AVX-512 a load off its
+// cache line costs two, and a shift half of one.
+class RowCursor {
+ public:
+  EDGEFOLD_INLINE explicit RowCursor(const float* at) : here(load(at - kLanes)), next_(load(at)) {}
+  EDGEFOLD_INLINE void advance_to(const float* at) {
+#ifdef __AVX512F__
+    left = as_floats(Ints(_mm512_alignr_epi32(as_ints(next_), as_ints(here), kLanes - 1)));
+    here = next_, next_ = held(load(at + kLanes));
+    right = as_floats(Ints(_mm512_alignr_epi32(as_ints(next_), as_ints(here), 1)));
+#else
+    left = load(at - 1), here = load(at), right = load(at + 1);
+#endif
+  }
+
+  Floats left, here, right;
+
+ private:
+  Floats next_;
+};
+
 struct EvenLanes {
   static constexpr unsigned get(unsigned lane, unsigned) { return 2 * lane; }
 };

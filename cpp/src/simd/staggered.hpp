@@ -20,5 +20,22 @@ EDGEFOLD_INLINE void staggered(int count, Stage... stages) {
   }
 }
 
+// What the stages pass on to each other, by the place of its vector.
+template <class Record>
+class InFlight {
+ public:
+  EDGEFOLD_INLINE Record& operator[](unsigned i) { return records_[i / kLanes % kMostStages]; }
+
+ private:
+  static constexpr unsigned kMostStages = 4;
+  Record records_[kMostStages];
+};
+
+// Fills a column's last vector with copies of its last element, so that every lane is harmless.
+template <class T>
+EDGEFOLD_INLINE void repeat_last(int count, T* column) {
+  if (count % kLanes) store(column + count, xsimd::batch<T>(column[count - 1]));
+}
+
 }  // namespace
 }  // namespace edgefold

@@ -17,7 +17,7 @@ from edgefold._io import tiling
 from edgefold._io.curves import Encoding
 from edgefold._io.images import Image
 
-STEP_MANIFOLD = Path(__file__).parents[1] / "data" / "step_manifold.npz"
+EDGE_MANIFOLD = Path(__file__).parents[1] / "data" / "edge_manifold.npz"
 
 # glibc gives a block over 32 MB pages of its own, which cost nothing until written and grow without
 # a copy. A smaller one would leave a hole in the heap each time it moved.
@@ -30,9 +30,9 @@ _TILES_WANTED = 10
 
 
 @functools.cache
-def step_manifold() -> _core.StepManifold:
-    with np.load(STEP_MANIFOLD) as arrays:
-        return _core.StepManifold(**arrays)
+def edge_manifold() -> _core.EdgeManifold:
+    with np.load(EDGE_MANIFOLD) as arrays:
+        return _core.EdgeManifold(dict(arrays))
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Search:
         return buffers.detect(
             image.tile(),
             self.statistics,
-            step_manifold(),
+            edge_manifold(),
             least * CANDIDATE_SHARE if least and "manifold" in self.options else least,
             self.options["scale"],
             self.transfer,

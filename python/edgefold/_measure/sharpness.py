@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from edgefold import _core
 from edgefold._edges.detect import settled_source
-from edgefold._edges.search import step_manifold
+from edgefold._edges.search import edge_manifold
 from edgefold._io.images import ImageLike
 from edgefold._run import checks
 
@@ -71,6 +71,6 @@ def sharpness(
     source = settled_source(image, transfer, mask)
     curve, reason = source.encoding.curve, source.encoding.reason
     found = _core.sharpness(
-        source.read().tile(), step_manifold(), curve.transfer(source.white()), request
+        source.read().tile(), edge_manifold(), curve.transfer(source.white()), request
     )
     return Sharpness(*found, curve.name, reason)

@@ -1,7 +1,7 @@
 // Where an index lies in a block's planes.
 #pragma once
 
-#include "edges/edge_kernels.hpp"
+#include "edges/candidates/block.hpp"
 #include "simd/sideways.hpp"
 
 namespace edgefold {

@@ -1,6 +1,6 @@
 #include "edges/candidates/block_planes.hpp"
 
-#include "edges/thresholds.hpp"
+#include "image/pixel_kernels.hpp"
 #include "simd/dispatch.hpp"
 
 namespace edgefold {
@@ -25,8 +25,7 @@ bool suits_integers(const Tile& tile, const Statistics& statistics) {
   const ImageView& view = tile.pixels;
   const double zero = statistics.offset;
   return view.type == PixelType::u8 && view.channels == 1 && view.column_stride == 1 &&
-         !tile.mask.data && statistics.step == 1 && exact_unit(statistics) > 0 &&
-         zero == std::clamp(std::floor(zero), 0.0, 255.0);
+         !tile.mask.data && zero == std::clamp(std::floor(zero), 0.0, 255.0);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "edges/edge_kernels.hpp"
+#include "edges/candidates/block.hpp"
 #include "image/row_reader.hpp"
 
 namespace edgefold {

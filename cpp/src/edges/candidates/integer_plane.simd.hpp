@@ -2,8 +2,8 @@
 // rounded, so the results are those of the floats, bit for bit.
 #pragma once
 
+#include "edges/candidates/block.hpp"
 #include "edges/candidates/smooth.simd.hpp"
-#include "edges/edge_kernels.hpp"
 #include "simd/shorts.hpp"
 
 namespace edgefold {
@@ -70,39 +70,6 @@ void smooth_integers(Block& block) {
   }
   if (plane.at_border) reweigh_border(block);
   block.is_complete = true;
-}
-
-// The weights of each half of the tent are 1, 3, 5 and 7, over 32.
-void reduce_integers(const IntegerPlane& plane, int corner, int rows, int columns, float* to,
-                     std::ptrdiff_t stride) {
-  constexpr int kWords = 2 * kLanes;
-  alignas(64) std::uint16_t sums[Block::kRows / 4 + 1][Block::kColumns + 2 * kWords];
-  for (int x = 0; x < 4 * columns + 4; x += kWords) {
-    const std::uint16_t* from = plane.values + corner + x - 2 * Block::kStride - 2;
-    Words begun = 0;
-    for (int y = 0; y <= rows; ++y, from += 4 * Block::kStride) {
-      const Words a = load(from), b = load(from + Block::kStride),
-                  c = load(from + 2 * Block::kStride), d = load(from + 3 * Block::kStride);
-      const Words last_two = c + d, last_three = b + last_two, all = a + last_three,
-                  ramp = d + last_two + last_three, rising = all + ramp + ramp;
-      (begun + (all << 3) - rising).store_aligned(sums[y] + x);
-      begun = rising;
-    }
-  }
-
-  const Ints rising = alternating(1 | 3 << 16, 5 | 7 << 16),
-             falling = alternating(7 | 5 << 16, 3 | 1 << 16);
-  const Floats factor = plane.step / 1024, offset = -plane.zero * plane.step;
-  for (int y = 1; y <= rows; ++y, to += stride) {
-    const auto halves = [&](int x) EDGEFOLD_IN_PLACE {
-      return multiply_pairs(as_ints(load(sums[y] + x)), rising) +
-             multiply_pairs(as_ints(load(sums[y] + x + 4)), falling);
-    };
-    for (int x = 0; x < columns; x += kLanes) {
-      const Ints tents = sums_of_neighbours(halves(4 * x), halves(4 * x + kWords));
-      store_some(to + x, columns - x, fma(to_floats(tents), factor, offset));
-    }
-  }
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // A candidate sees a block's planes as one, mixed along the colour of its own edge.
 #pragma once
 
-#include "edges/edge_kernels.hpp"
+#include "edges/candidates/block.hpp"
 #include "simd/gathers.hpp"
 
 namespace edgefold {
@@ -10,12 +10,6 @@ namespace {
 template <int kChannels>
 struct Mix {
   Floats weights[kChannels];
-
-  EDGEFOLD_INLINE static Mix of(Columns candidates) {
-    Mix mix;
-    for (int k = 0; k < kChannels; ++k) mix.weights[k] = load(candidates[candidate::kMix + k]);
-    return mix;
-  }
 
   EDGEFOLD_INLINE Floats smooth(const Block& block, const std::int32_t* pixels) const {
     Floats sum = weights[0] * gather(block.smooth, pixels);

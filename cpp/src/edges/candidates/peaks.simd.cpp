@@ -2,39 +2,12 @@
 #include "edges/candidates/describe.simd.hpp"
 #include "edges/candidates/integer_plane.simd.hpp"
 #include "edges/candidates/smooth.simd.hpp"
-#include "edges/octaves/reduce.simd.hpp"
+#include "simd/slides.hpp"
 
 namespace edgefold {
 namespace {
 
-void reduce(const Block& block, int corner, int rows, int columns, float* to,
-            std::ptrdiff_t stride) {
-  block.integers.values ? reduce_integers(block.integers, corner, rows, columns, to, stride)
-                        : reduce_floats(block.pixels + corner, rows, columns, to, stride);
-}
-
 void smooth(Block& block) { block.integers.values ? smooth_integers(block) : smooth_floats(block); }
-
-// Goes along a row a vector at a time, with the pixels either side. With AVX-512 a load off its
-// cache line costs two, and a shift half of one.
-class RowCursor {
- public:
-  EDGEFOLD_INLINE explicit RowCursor(const float* at) : here(load(at - kLanes)), next_(load(at)) {}
-  EDGEFOLD_INLINE void advance_to(const float* at) {
-#ifdef __AVX512F__
-    left = as_floats(Ints(_mm512_alignr_epi32(as_ints(next_), as_ints(here), kLanes - 1)));
-    here = next_, next_ = held(load(at + kLanes));
-    right = as_floats(Ints(_mm512_alignr_epi32(as_ints(next_), as_ints(here), 1)));
-#else
-    left = load(at - 1), here = load(at), right = load(at + 1);
-#endif
-  }
-
-  Floats left, here, right;
-
- private:
-  Floats next_;
-};
 
 // For colour, the larger eigenvalue of the channels' structure tensor (Di Zenzo).
 template <int kChannels>
@@ -82,7 +55,7 @@ EDGEFOLD_APART int find_in(const Block& shared, int& row, const Curve& curve, fl
   const int rows = shared.rows, columns = shared.columns;
   std::int32_t* to = first;
   int y = row == 0 ? -3 : row;
-  for (; y < rows && to < first + Columns::kBatch; ++y) {
+  for (; y < rows && to < first + kBatch; ++y) {
     std::ptrdiff_t at = y * Block::kStride;
     const std::ptrdiff_t end = at + columns;
     RowCursor smooth_row(smooth + at + kAhead), energy_row(energy + at);
@@ -107,7 +80,7 @@ EDGEFOLD_APART int find_in(const Block& shared, int& row, const Curve& curve, fl
   return static_cast<int>(to - first);
 }
 
-int find(const Block& block, int& row, const Thresholds& thresholds, Columns candidates) {
+int find(const Block& block, int& row, const Thresholds& thresholds, Maxima& maxima) {
   const float softest = kRootTwoPi * sqrtf(kWidestWidth * kWidestWidth + kGradientVariance);
   const float gradient =
       fmaxf(kWeakSignificance * kGradientNoise * thresholds.surroundings.least_noise,
@@ -117,19 +90,20 @@ int find(const Block& block, int& row, const Thresholds& thresholds, Columns can
   const auto kernel = block.channels == 1 ? curved ? find_in<1, true> : find_in<1, false>
                       : curved            ? find_in<3, true>
                                           : find_in<3, false>;
-  return kernel(block, row, thresholds.curve, least, candidates.ints(kPixel));
+  return kernel(block, row, thresholds.curve, least, maxima.pixel);
 }
 
-int describe(const Block& block, const Thresholds& thresholds, Columns candidates, int count) {
-  return (block.channels == 1 ? describe_in<1> : describe_in<3>)(block, thresholds, candidates,
-                                                                 count);
+int describe(const Block& block, const Thresholds& thresholds, Maxima& maxima, int count,
+             Peaks& peaks) {
+  return (block.channels == 1 ? describe_in<1> : describe_in<3>)(block, thresholds, maxima, count,
+                                                                 peaks);
 }
 
 }  // namespace
 
 template <>
 const PeakKernels& kernel_table<PeakKernels, kIsa>() {
-  static constexpr PeakKernels table{reduce, smooth, find, describe};
+  static constexpr PeakKernels table{smooth, find, describe};
   return table;
 }
 

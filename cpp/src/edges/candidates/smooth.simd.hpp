@@ -1,7 +1,7 @@
 // The binomial filter [1 4 6 4 1] / 16, both ways, on floats.
 #pragma once
 
-#include "edges/edge_kernels.hpp"
+#include "edges/candidates/block.hpp"
 #include "simd/lanes.hpp"
 
 namespace edgefold {

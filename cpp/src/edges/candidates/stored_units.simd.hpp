@@ -1,9 +1,10 @@
 // Under a transfer curve the planes hold light, while thresholds and contrast stay in stored units.
 #pragma once
 
-#include "edges/edge_kernels.hpp"
+#include "edges/candidates/block.hpp"
 #include "image/pixel_kernels.hpp"
 #include "image/transfer.simd.hpp"
+#include "simd/gathers.hpp"
 
 namespace edgefold {
 namespace {

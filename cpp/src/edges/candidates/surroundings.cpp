@@ -1,7 +1,7 @@
 #include "edges/candidates/surroundings.hpp"
 
 #include "base/buffer.hpp"
-#include "edges/edge_kernels.hpp"
+#include "edges/candidates/peaks.hpp"
 #include "image/noise.hpp"
 
 namespace edgefold {

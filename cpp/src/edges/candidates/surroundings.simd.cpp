@@ -4,7 +4,7 @@
 // fading to none across the next.
 #include "edges/candidates/surroundings.hpp"
 
-#include "edges/edge_kernels.hpp"
+#include "edges/candidates/peaks.hpp"
 #include "image/transfer.simd.hpp"
 #include "simd/gathers.hpp"
 

@@ -84,10 +84,11 @@ EDGEFOLD_INLINE Floats follow_curvature(Floats curvature, Points& own) {
   return clamp(change * own.shift_slope, -0.75f, 0.75f);
 }
 
-// Adjacent windows share most of their pixels, but not the errors of their cells. Going half way to
-// what the two neighbours imply takes a tenth off the scatter. Returns the shift, likewise.
+// Adjacent windows share most of their pixels, but not the errors of their cells, nor those of the
+// pixel grid. So a point goes toward what its two neighbours imply, unless that is too far to be
+// chance. Returns the shift, likewise.
 EDGEFOLD_INLINE Floats average(const Stretch& stretch, const std::int32_t* path, int i,
-                               const Places& fitted, Mask gentle, Points& own) {
+                               const Places& fitted, Points& own) {
   const auto beside = [&](int way, Mask there) EDGEFOLD_IN_PLACE {
     return stretch.get(i, [&](const float* at) EDGEFOLD_IN_PLACE {
       return select(there, load(at + way), load(at));
@@ -102,19 +103,20 @@ EDGEFOLD_INLINE Floats average(const Stretch& stretch, const std::int32_t* path,
       0.5f * own.curvature * share * (1.0f - share) * length * length * length * inverse;
   const Floats gap =
       select(steep, share * whole.y - part.y + bulge, share * whole.x - part.x - bulge);
-  const Mask agree = gentle & (abs(share - 0.5f) < 0.4f) & (abs(gap) < 3.0f * own.position_std);
-  const auto halfway = [&](Floats change) { return select(agree, 0.5f * change, Floats(0)); };
-  own.places.direction += halfway(share * whole.direction - part.direction);
-  own.places.width += halfway(share * whole.width - part.width);
-  return halfway(gap);
+  const Floats surprise = gap / (tuning::kNeighbourReach * own.position_std),
+               weight = tuning::kNeighbourShare * (1.0f - surprise * surprise);
+  const Mask agree = (abs(share - 0.5f) < 0.4f) & (weight > 0.0f);
+  const auto toward = [&](Floats change) { return select(agree, weight * change, Floats(0)); };
+  own.places.direction += toward(share * whole.direction - part.direction);
+  own.places.width += toward(share * whole.width - part.width);
+  return toward(gap);
 }
 
 EDGEFOLD_INLINE void refine(const Stretch& stretch, const std::int32_t* path, int i,
                             Floats curvature, Points& own) {
-  const Mask gentle = is_gentle(own);
   const Places fitted = own.places;
   Floats shift = follow_curvature(curvature, own);
-  if (any(gentle)) shift += average(stretch, path, i, fitted, gentle, own);
+  shift += average(stretch, path, i, fitted, own);
   const Ints fixed = xsimd::nearbyint_as_int(shift * kPerPixel), down = fixed & -own.steep;
   own.places.x += fixed - down, own.places.y += down;
 }

@@ -1,10 +1,8 @@
 // From a block to its points: all the work that reads pixels.
 #pragma once
 
-#include <functional>
-
+#include "edges/fit/edge_manifold.hpp"
 #include "edges/point_store.hpp"
-#include "edges/tuning.hpp"
 
 namespace edgefold {
 
@@ -12,25 +10,20 @@ namespace edgefold {
 class BlockFitter {
  public:
   // Writes the points from row `first` on, in raster order of their peaks, and returns how many.
-  int fit(Block block, const StepTable& table, const Thresholds& thresholds, PointTable& points,
-          int first);
+  int fit(Block block, const EdgeManifold& manifold, const Thresholds& thresholds,
+          PointTable& points, int first);
 
-  std::size_t bytes() const { return tables_.bytes(); }
-
-  // If set, it sees each batch of candidates after each stage.
-  std::function<void(const char* stage, Columns candidates, int count)> watch;
+  std::size_t bytes() const { return batch_.bytes(); }
 
  private:
-  static constexpr int kTables = 2 * tuning::kRefits + 2;
-  static constexpr int kTableSize = candidate::kColumns * Columns::kStride;
+  struct Batch {
+    Maxima maxima;
+    Peaks peaks;
+    Fits fits;
+    Hopefuls hopefuls;
+  };
 
-  Columns table_number(int number) const { return {tables_.data() + number * kTableSize}; }
-  void show(const char* stage, Columns candidates, int count) const {
-    if (watch) watch(stage, candidates, count);
-  }
-  void fit_steps(const Block& block, const StepTable& table, int count, int round);
-
-  Buffer<float> tables_;  // the candidates, then ever smaller subsets of them
+  Buffer<Batch> batch_;
 };
 
 }  // namespace edgefold

@@ -2,12 +2,15 @@
 
 #include "edges/candidates/block_planes.hpp"
 #include "edges/tuning.hpp"
+#include "image/quarter_kernels.hpp"
 #include "simd/dispatch.hpp"
 
 namespace edgefold {
 namespace {
 
 constexpr int kScale = tuning::kSoftReduction;
+static_assert(kScale == 4 && Block::kRows <= 4 * QuarterKernels::kMostRows &&
+              Block::kColumns <= 4 * QuarterKernels::kMostColumns);
 
 }  // namespace
 
@@ -25,10 +28,15 @@ void CoarseImage::reduce(const Block& fine) {
   const Area own = common_part(area_, {top, left, (fine.top + fine.rows) / kScale - top,
                                        (fine.left + fine.columns) / kScale - left});
   if (own.rows <= 0 || own.columns <= 0) return;
+  const IntegerPlane& plane = fine.integers;
+  const auto& quarter = kernels<QuarterKernels>();
   for (int k = 0; k < fine.channels; ++k) {
-    kernels<PeakKernels>().reduce(
-        fine, k * Block::kPlane + index_of(fine, kScale * own.top, kScale * own.left), own.rows,
-        own.columns, row(k, own.top) + own.left - area_.left, area_.columns);
+    const int corner = k * Block::kPlane + index_of(fine, kScale * own.top, kScale * own.left);
+    float* const to = row(k, own.top) + own.left - area_.left;
+    plane.values ? quarter.of_bytes(plane.values + corner, Block::kStride, plane.zero, plane.step,
+                                    own.rows, own.columns, to, area_.columns)
+                 : quarter.of_floats(fine.pixels + corner, Block::kStride, own.rows, own.columns,
+                                     to, area_.columns);
   }
   if (fine.integers.at_border) mark_border(fine, own);
 }
