@@ -81,14 +81,14 @@ void bind_sample(py::module_& module) {
 // Every field, in the order of a pickle.
 auto fields_of(Statistics& statistics) {
   auto& [offset, gain, noise, range, step, model] = statistics;
-  auto& [planes, growth, quiet_level, map, typical, evidence] = model;
+  auto& [planes, growth, quiet_level, map, typical, independence, evidence] = model;
   auto& [factors, rows, columns, top, left, pitch] = map;
   const auto bands = [](NoiseBands& plane) {
     auto& [finest, pixel, gradient, broad] = plane;
     return std::tie(finest, pixel, gradient, broad);
   };
   return std::tuple_cat(std::tie(offset, gain, noise, range, step, growth, quiet_level, typical),
-                        std::tie(factors, rows, columns, top, left, pitch, evidence),
+                        std::tie(factors, rows, columns, top, left, pitch, independence, evidence),
                         bands(planes[0]), bands(planes[1]), bands(planes[2]));
 }
 
@@ -118,6 +118,8 @@ void bind_image(py::module_& module) {
       .def_readonly("noise", &Statistics::noise)
       .def_readonly("range", &Statistics::range)
       .def_readonly("step", &Statistics::step)
+      .def_property_readonly("independence",
+                             [](const Statistics& own) { return own.noise_model.independence; })
       .def("channel_noise", &Statistics::channel_noise)
       .def("dictate_noise", &Statistics::dictate_noise)
       .def(py::pickle(

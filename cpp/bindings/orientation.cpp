@@ -37,12 +37,12 @@ Array<float> dominance(const Array<float>& coherence) {
 }
 
 Array<float> p_value(const Array<float>& coherence, const Array<std::uint8_t>& support,
-                     const Options& options) {
+                     const Options& options, double independence) {
   if (support.size() != coherence.size()) throw py::value_error("the planes differ in size");
   Array<float> result(coherence.request().shape);
   float* to = result.mutable_data();
   without_gil([&] {
-    const auto [samples, power] = orientation::independent_samples(options);
+    const auto [samples, power] = orientation::independent_samples(options, independence);
     kernels<OrientationKernels>().p_value(coherence.data(), support.data(), samples, power,
                                           coherence.size(), to);
   });

@@ -65,6 +65,7 @@ class Statistics:
     noise: float
     range: float
     step: float
+    independence: float
     def channel_noise(self) -> float: ...
     def dictate_noise(self, sigma: float, /) -> None: ...
 
@@ -215,7 +216,11 @@ def measure_orientation(
 ) -> tuple[NDArray[np.float32], NDArray[np.uint8]]: ...
 def dominance(coherence: NDArray[np.float32], /) -> NDArray[np.float32]: ...
 def p_value(
-    coherence: NDArray[np.float32], support: NDArray[np.uint8], options: OrientationOptions, /
+    coherence: NDArray[np.float32],
+    support: NDArray[np.uint8],
+    options: OrientationOptions,
+    independence: float,
+    /,
 ) -> NDArray[np.float32]: ...
 
 # cpp/bindings/output.cpp

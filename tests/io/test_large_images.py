@@ -1,5 +1,6 @@
 """Tiles, Dask and Ctrl-C. The truth is the same image done in one piece."""
 
+import pickle
 import re
 import signal
 import subprocess
@@ -135,6 +136,20 @@ def test_statistics_do_not_depend_on_chunks(rng, shape, busy):
     expected = _core.measure_statistics(_core.Tile(image), opponents=True)
     found = efd._Chunked(da.from_array(image, 149), None).statistics(opponents=True)
     assert [getattr(found, n) for n in STATISTICS] == [getattr(expected, n) for n in STATISTICS]
+
+
+def test_tiles_share_the_noisier_regions(rng, use_small_tiles):
+    y, x = np.mgrid[:300, :1300]
+    image = 40 * (np.hypot(x % 150 - 75, y % 150 - 75) < 30) + np.where(x < 640, 2, 8) * rng.normal(
+        size=x.shape
+    )
+    whole = ef.detect(image)
+    assert len(whole) < 3200
+    statistics = _core.measure_statistics(_core.Tile(image))
+    assert pickle.loads(pickle.dumps(statistics)).__getstate__() == statistics.__getstate__()
+    use_small_tiles()
+    tiled = efd.detect(da.from_array(image, 149))
+    np.testing.assert_array_equal(in_reading_order(tiled), in_reading_order(whole))
 
 
 def test_a_memory_map_is_read_past_two_gigabytes(tmp_path, rng):

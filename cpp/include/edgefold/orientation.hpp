@@ -27,7 +27,7 @@ struct Field {
   std::vector<float> angle;      // along the structure, in (-pi/2, pi/2]; NaN without a gradient
   std::vector<float> coherence;  // from 0 to 1
   std::vector<float> energy;     // the mean squared gradient
-  std::vector<float> p_value;    // the chance that white noise alone gives this much coherence
+  std::vector<float> p_value;  // the chance that the image's noise alone gives this much coherence
 };
 
 // Colour is read as luma.

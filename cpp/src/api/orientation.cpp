@@ -32,12 +32,14 @@ Field orientation(const ImageView& image, const OrientationOptions& options) {
   field.width = grid.width, field.height = grid.height;
   for (auto* plane : {&field.angle, &field.coherence, &field.energy}) plane->resize(size);
   std::vector<std::uint8_t> support(size);
+  const edgefold::Statistics statistics = edgefold::measure_statistics(tile);
   core::measure(
-      tile, edgefold::measure_statistics(tile), plan, options.threads,
+      tile, statistics, plan, options.threads,
       {grid, {field.angle.data(), field.coherence.data(), field.energy.data(), support.data()}});
   if (options.p_values) {
     field.p_value.resize(size);
-    const auto [samples, power] = core::independent_samples(plan);
+    const auto [samples, power] =
+        core::independent_samples(plan, statistics.noise_model.independence);
     edgefold::kernels<edgefold::OrientationKernels>().p_value(
         field.coherence.data(), support.data(), samples, power, size, field.p_value.data());
   }

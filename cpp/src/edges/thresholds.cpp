@@ -7,7 +7,7 @@ namespace {
 
 // The automatic floor on contrast is a share of the range nearby, against ripples, and some steps
 // of quantisation, against banding. A strong point has twice that.
-constexpr float kShareOfRange = 0.02f, kFloorSteps = 1.5f, kStrongOverFloor = 2;
+constexpr float kShareOfRange = 0.025f, kFloorSteps = 1.25f, kStrongOverFloor = 2;
 constexpr float kLeastFloor = 1e-5f;  // below it, rounding to float begins to look like structure
 
 // Reducing with a tent leaves neighbouring pixels correlated, each with this share of the noise.
@@ -16,7 +16,7 @@ constexpr float kReducedPixelNoise = 0.65f;
 // Compression quantises more coarsely than the stored values show, and leaves rare blotches well
 // above its noise. Its sign is a gradient band more than 1.5 to 2.5 times the finest one. The floor
 // is then this many times the noise, within these many steps: JPEG from quality 50 stays under it.
-constexpr double kBlotchOverNoise = 1.4, kFewestBlotchSteps = 3, kMostBlotchSteps = 5;
+constexpr double kBlotchOverNoise = 1.4, kFewestBlotchSteps = 2.5, kMostBlotchSteps = 5;
 
 float bounded(double value) { return static_cast<float>(std::clamp(value, -1e15, 1e15)); }
 

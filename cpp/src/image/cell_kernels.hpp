@@ -18,13 +18,15 @@ struct CellGroup {
 
 // Of one plane of a cell, in which each missing pixel has the value of the one before it.
 struct CellMeasures {
-  float missing;  // pixels
+  float missing;           // pixels
+  float least_difference;  // between green or grey values that follow each other and differ
   float mean, lowest, span;
   float ties;          // how many pixels have the lowest value, or the highest if more do
   float dark, bright;  // extremes that a 2 x 2 square or a whole line reaches: no outliers
 
   // The rest describe what a fitted plane leaves, in units of `span`.
   float third_moment, fourth_moment;
+  float coherence;  // squared, of Sobel's gradients
   // Each of these is on average the variance of white noise. The first three take the whole cell.
   float pixel;     // the mean square
   float gradient;  // from the edge detector's filter: [1 4 6 4 1] both ways, and a difference
@@ -41,10 +43,8 @@ struct CellKernels {
   struct Mix {
     float green, red, blue;
   };
-  // Each writes a result for `count` cells, and reads all kCells.
+  // Writes the measures of `count` cells, and reads all kCells.
   void (*measure)(const CellGroup& cells, int count, Mix mix, CellMeasures* measures);
-  // Between the green or grey values that follow each other, if they differ; else infinite.
-  void (*least_differences)(const CellGroup& cells, int count, float* differences);
 };
 
 }  // namespace edgefold

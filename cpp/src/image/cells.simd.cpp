@@ -18,41 +18,38 @@ struct PutLanes {
   }
 };
 
-// Calls visit(y, x, red, green, blue) for each pixel of the cells from `first` on.
+// Calls visit(y, x, value, green) for each pixel of the cells from `first` on.
 template <int kChannels, class Visit>
-EDGEFOLD_INLINE void for_each_pixel_of(const float* first, Visit visit) {
+EDGEFOLD_INLINE void for_each_pixel(const float* first, CellKernels::Mix mix, Visit visit) {
   const Indices cells(to_ints(lane_numbers()) * CellGroup::kStride);
   for (int i = 0; i < kCellPixels; i += 4) {
     Floats values[4 * kChannels];
     gather_four<kChannels>(first + i * kChannels, cells.of, values);
     EDGEFOLD_UNROLL(4)
     for (int k = 0; k < 4; ++k) {
-      const Floats* const pixel = values + k * kChannels;
-      visit(i / kCellSide, i % kCellSide + k, pixel[0], pixel[kChannels > 1],
-            pixel[kChannels > 1 ? 2 : 0]);
+      const Floats *const pixel = values + k * kChannels, green = pixel[kChannels > 1];
+      Floats value = green;
+      if constexpr (kChannels > 1)
+        value = mix.green * green + (mix.red * (pixel[0] - green) + mix.blue * (pixel[2] - green));
+      visit(i / kCellSide, i % kCellSide + k, value, green);
     }
   }
 }
 
-template <class Visit>
-EDGEFOLD_INLINE void for_each_pixel(const CellGroup& cells, int first, Visit visit) {
+void read_plane(const CellGroup& cells, int first, CellKernels::Mix mix, Cell& cell, PutLanes put) {
+  Floats last = 0, missing = 0, last_green = NAN, least = HUGE_VALF;
+  const auto take = [&](int y, int x, Floats value, Floats green) EDGEFOLD_IN_PLACE {
+    missing = incr_if(missing, value != value);
+    cell[y][x] = last = select(value == value, value, last);
+    const Floats difference = abs(green - last_green);
+    least = min(least, select(difference > 0.0f, difference, Floats(HUGE_VALF)));
+    last_green = green;
+  };
   const float* const values = cells.values + first * CellGroup::kStride;
-  cells.channels == 1   ? for_each_pixel_of<1>(values, visit)
-  : cells.channels == 3 ? for_each_pixel_of<3>(values, visit)
-                        : for_each_pixel_of<4>(values, visit);
-}
-
-// Returns how many pixels were missing.
-Floats read_plane(const CellGroup& cells, int first, CellKernels::Mix mix, Cell& cell) {
-  Floats last = 0, missing = 0;
-  for_each_pixel(cells, first,
-                 [&](int y, int x, Floats red, Floats green, Floats blue) EDGEFOLD_IN_PLACE {
-                   const Floats value =
-                       mix.green * green + (mix.red * (red - green) + mix.blue * (blue - green));
-                   missing = incr_if(missing, value != value);
-                   cell[y][x] = last = select(value == value, value, last);
-                 });
-  return missing;
+  cells.channels == 1   ? for_each_pixel<1>(values, mix, take)
+  : cells.channels == 3 ? for_each_pixel<3>(values, mix, take)
+                        : for_each_pixel<4>(values, mix, take);
+  put(&CellMeasures::missing, missing), put(&CellMeasures::least_difference, least);
 }
 
 struct Extremes {
@@ -143,6 +140,22 @@ EDGEFOLD_INLINE Floats median(Floats (&values)[kCount]) {
   return 0.5f * (values[(kCount - 1) / 2] + values[kCount / 2]);
 }
 
+Floats coherence(const Cell& cell) {
+  Tensor tensor;
+  for (int y = 1; y + 1 < kCellSide; ++y) {
+    Floats smooth[kCellSide], rise[kCellSide];
+    EDGEFOLD_UNROLL(16)
+    for (int x = 0; x < kCellSide; ++x) {
+      smooth[x] = cell[y - 1][x] + cell[y + 1][x] + 2.0f * cell[y][x];
+      rise[x] = cell[y + 1][x] - cell[y - 1][x];
+      if (x >= 2) tensor.add(smooth[x] - smooth[x - 2], rise[x - 2] + rise[x] + 2.0f * rise[x - 1]);
+    }
+  }
+  const Floats coherence =
+      1.0f - 2.0f * tensor.smaller_eigenvalue() / at_least(tensor.xx + tensor.yy, 1e-30f);
+  return coherence * coherence;
+}
+
 // The last factor of each measure below is from 20,000 cells of unit white noise.
 
 Floats roughness(const Cell& cell) {
@@ -230,24 +243,13 @@ void measure(const CellGroup& cells, int count, CellKernels::Mix mix, CellMeasur
   for (int first = 0; first < count; first += kLanes) {
     const PutLanes put{measures + first, count - first};
     Cell cell;
-    put(&CellMeasures::missing, read_plane(cells, first, mix, cell));
+    read_plane(cells, first, mix, cell, put);
     remove_plane(cell, measure_extremes(cell, put), put);
     put(&CellMeasures::roughness, roughness(cell));
+    put(&CellMeasures::coherence, coherence(cell));
     put(&CellMeasures::grain, grain(cell));
     put(&CellMeasures::broad, broad(cell));
     measure_gradient(cell, put);
-  }
-}
-
-void least_differences(const CellGroup& cells, int count, float* differences) {
-  for (int first = 0; first < count; first += kLanes) {
-    Floats last = NAN, least = HUGE_VALF;
-    for_each_pixel(cells, first, [&](int, int, Floats, Floats green, Floats) EDGEFOLD_IN_PLACE {
-      const Floats difference = abs(green - last);
-      least = min(least, select(difference > 0.0f, difference, Floats(HUGE_VALF)));
-      last = green;
-    });
-    store_some(differences + first, count - first, least);
   }
 }
 
@@ -255,7 +257,7 @@ void least_differences(const CellGroup& cells, int count, float* differences) {
 
 template <>
 const CellKernels& kernel_table<CellKernels, kIsa>() {
-  static constexpr CellKernels table{measure, least_differences};
+  static constexpr CellKernels table{measure};
   return table;
 }
 

@@ -38,6 +38,8 @@ struct NoiseModel {
   NoiseMap map;
   double typical = 1;  // what both multiply the sigma by, as a geometric mean over the image
 
+  // How many of a window's 3 x 3 gradients are independent, as a share of those in white noise.
+  double independence = 1;
   double evidence = 0;  // the share of the cells that look like noise and nothing else
 };
 

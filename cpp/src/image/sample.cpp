@@ -10,6 +10,7 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t kEnoughCells = 32;  // with fewer that vary, the sample is made denser
+constexpr std::size_t kPlentyOfCells = 1000;
 constexpr Index kDensestPitch = kCellSide - 1;
 constexpr double kMostCellsAlong = 300;  // a long, thin image
 
@@ -18,6 +19,11 @@ Index reflect(Index i, Index size) {
   if (i < size) return i;
   i %= 2 * size;
   return i < size ? i : 2 * size - 1 - i;
+}
+
+bool is_plain(const Tile& cell) {
+  return !cell.mask.data && !cell.pixels.swapped &&
+         cell.pixels.height * cell.pixels.width == kCellPixels;
 }
 
 // Reads one cell at a time, and measures them by the group.
@@ -39,14 +45,16 @@ class Sampler {
       view->height = std::min<Index>(image_.top + image_.pixels.height - top, kCellSide);
       view->width = std::min<Index>(image_.left + image_.pixels.width - left, kCellSide);
     }
-    const auto [low, high, smallest] = probe(part);
+    const auto [low, high] = is_plain(part) ? probe<true>(part) : probe<false>(part);
     sample_.lowest = std::min(sample_.lowest, low);
     sample_.highest = std::max(sample_.highest, high);
     if (!(low < high && std::isnormal(high - low))) return;
 
     // Each cell has units of its own, since the image's are not known yet.
     SampledCell& cell = cells_[count_];
-    cell = {top, left, smallest, std::ldexp(1.0, std::ilogb(high - low)), 0, {}};
+    cell.top = top, cell.left = left,
+    cell.offset = std::abs(low) <= std::abs(high) ? low : high;  // not a wild value
+    cell.unit = std::ldexp(1.0, std::ilogb(high - low));
     read(part, cell, values_of(count_));
     if (++count_ == CellGroup::kCells) flush();
   }
@@ -61,10 +69,7 @@ class Sampler {
       table.measure(group_, count_, mix_of(plane), measures);
       for (int i = 0; i < count_; ++i) cells_[i].planes[plane] = measures[i];
     }
-    float differences[CellGroup::kCells];
-    table.least_differences(group_, count_, differences);
     for (int i = 0; i < count_; ++i) {
-      cells_[i].least_difference = differences[i] * cells_[i].unit;
       if (cells_[i].planes[0].missing <= kCellPixels / 4) sample_.cells.push_back(cells_[i]);
     }
     count_ = 0;
@@ -73,31 +78,30 @@ class Sampler {
  private:
   float* values_of(int cell) { return group_.values + cell * CellGroup::kStride; }
 
-  struct Probe {
-    double low, high;  // equal unless some channel varies
-    double smallest;   // in size, and so no wild value
-  };
-
-  // A few pixels on the diagonals, so that even a dense sample of an empty image is quick.
-  static Probe probe(const Tile& cell) {
-    const ImageView& view = cell.pixels;
-    double lowest = kInfinity, highest = -kInfinity, smallest = kInfinity;
+  // The extremes of a few pixels on the diagonals, so that even a dense sample of an empty image is
+  // quick. They are equal unless some channel varies.
+  template <bool kPlain>
+  static std::pair<double, double> probe(const Tile& cell) {
+    constexpr Index kProbes[] = {0, 2, 4, 6, 9, 11, 13, 15};
+    ImageView view = cell.pixels;
+    if (kPlain) view.height = view.width = kCellSide, view.swapped = false;  // for the compiler
+    double lowest = kInfinity, highest = -kInfinity;
     bool varies = false;
     for (int channel = 0; channel < view.colours(); ++channel) {
       double low = kInfinity, high = -kInfinity;
-      for (const Index along : {0, 2, 4, 6, 9, 11, 13, 15}) {
+      EDGEFOLD_UNROLL(8)
+      for (const Index along : kProbes) {
         const Index y = along * view.height / kCellSide, x = along * view.width / kCellSide;
         for (const Index column : {x, view.width - 1 - x}) {
-          if (cell.masked(y, column)) continue;
+          if (!kPlain && cell.masked(y, column)) continue;
           const double value = read_value<T>(view.at(y, column, channel), view.swapped);
-          low = std::min(low, value), high = std::max(high, value);  // NaN loses all these
-          smallest = std::abs(value) < std::abs(smallest) ? value : smallest;
+          low = std::min(low, value), high = std::max(high, value);  // NaN loses both
         }
       }
       varies |= low < high;
       lowest = std::min(lowest, low), highest = std::max(highest, high);
     }
-    return {lowest, varies || lowest > highest ? highest : lowest, smallest};
+    return {lowest, varies || lowest > highest ? highest : lowest};
   }
 
   static void read(const Tile& part, const SampledCell& cell, float* to) {
@@ -105,7 +109,7 @@ class Sampler {
     const int channels = view.channels;
     const auto at = [&](Index y, Index x) { return to + (y * kCellSide + x) * channels; };
     convert_rows(view, cell.offset, 1 / cell.unit, 0, view.height, to, kCellSide * channels);
-    if (!part.mask.data && view.height * view.width == kCellPixels) return;
+    if (is_plain(part)) return;
     for (Index y = 0; y < kCellSide; ++y) {
       for (Index x = 0; x < kCellSide; ++x) {
         if (y >= view.height || x >= view.width) {
@@ -127,7 +131,7 @@ class Sampler {
   Sample& sample_;
   Buffer<CellGroup> memory_;
   CellGroup& group_;
-  SampledCell cells_[CellGroup::kCells];
+  SampledCell cells_[CellGroup::kCells] = {};
 };
 
 // Cells lie far apart, and each would wait for memory in turn.
@@ -146,6 +150,28 @@ std::vector<Index> starts_along(Index size, Index pitch) {
     starts.push_back(std::clamp<Index>((i > 0 ? room - middle : middle) + i * pitch, 0, room));
   return starts;
 }
+
+// A drawing has two levels, or up to 25 in patches that are mostly clean.
+struct Levels {
+  double step = kInfinity;
+  bool are_two, are_drawn;
+
+  explicit Levels(const std::vector<SampledCell>& cells) {
+    double lowest = kInfinity, highest = -kInfinity, dark = kInfinity, bright = -kInfinity;
+    std::size_t ragged = 0;
+    for (const SampledCell& cell : cells) {
+      const CellMeasures& own = cell.planes[0];
+      const auto stored = [&](double value) { return cell.offset + cell.unit * value; };
+      step = std::min(step, cell.unit * own.least_difference);
+      lowest = std::min(lowest, stored(own.lowest));
+      highest = std::max(highest, stored(own.lowest + own.span));
+      dark = std::min(dark, stored(own.dark)), bright = std::max(bright, stored(own.bright));
+      ragged += own.grain > 1e-9f;  // more than floats leave
+    }
+    are_two = !(highest - lowest > 1.5 * step);
+    are_drawn = are_two || (bright - dark <= 25 * step && 4 * ragged <= cells.size());
+  }
+};
 
 bool comes_before(const SampledCell& a, const SampledCell& b) {
   return a.top < b.top || (a.top == b.top && a.left < b.left);
@@ -188,6 +214,16 @@ void Sample::merge(const Sample& other) {
   highest = std::max(highest, other.highest);
 }
 
-bool Sample::is_enough() const { return cells.size() >= kEnoughCells; }
+// The blotches of compressed video look like a drawing too, until the sample meets an object.
+bool Sample::is_enough() const {
+  if (cells.size() < kEnoughCells) return false;
+  const Levels levels(cells);
+  return cells.size() >= kPlentyOfCells || levels.are_two || !levels.are_drawn;
+}
+
+double Sample::step() const {
+  const Levels levels(cells);
+  return levels.are_drawn ? 0 : levels.step;
+}
 
 }  // namespace edgefold

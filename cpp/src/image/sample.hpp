@@ -22,9 +22,8 @@ std::optional<Lattice> sample_lattice(Index height, Index width, int round);
 
 struct SampledCell {
   Index top, left;
-  double offset, unit;      // a stored value is offset + unit * a measured one
-  double least_difference;  // between stored neighbours that differ
-  CellMeasures planes[3];   // luma alone, or the opponent planes
+  double offset, unit;     // a stored value is offset + unit * a measured one
+  CellMeasures planes[3];  // luma alone, or the opponent planes
 };
 
 struct Sample {
@@ -37,6 +36,9 @@ struct Sample {
   // Samples of an image's parts add up, in any order, to the sample of the whole.
   void merge(const Sample& other);
   bool is_enough() const;
+
+  // Of quantisation; 0 for a drawing or a label image, which rounding has not harmed.
+  double step() const;
 };
 
 }  // namespace edgefold

@@ -36,24 +36,6 @@ double range_of(const Sample& sample, const Values& weights, double share) {
   return std::min(range, kLargest);
 }
 
-// Rounding has not harmed a drawing or a label image: two levels, or a few in clean patches.
-double quantisation_step(const Sample& sample) {
-  double step = std::numeric_limits<double>::infinity(), lowest = step, highest = -step,
-         dark = step, bright = -step;
-  std::size_t ragged = 0;
-  for (const SampledCell& cell : sample.cells) {
-    const CellMeasures& own = cell.planes[0];
-    const auto stored = [&](double value) { return cell.offset + cell.unit * value; };
-    step = std::min(step, cell.least_difference);
-    lowest = std::min(lowest, stored(own.lowest));
-    highest = std::max(highest, stored(own.lowest + own.span));
-    dark = std::min(dark, stored(own.dark)), bright = std::max(bright, stored(own.bright));
-    ragged += own.grain > 1e-9f;
-  }
-  if (bright - dark > 25 * step) return step;
-  return highest - lowest > 1.5 * step && 4 * ragged > sample.cells.size() ? step : 0;
-}
-
 // What the gain is to bring near 1. A fill such as -9999 or -3e38 is not part of that, or floats
 // would lose the picture beside it: its cells have one extreme value over and over. But so may a
 // noiseless object's, on a background that holds the errors of rounding to double. That must stay
@@ -107,7 +89,7 @@ Statistics statistics_of(const Sample& sample, const Lattice& lattice) {
   const Values offsets = for_each_cell(sample, [](const SampledCell& cell) { return cell.offset; });
   statistics.offset = sample.cells.empty() ? sample.lowest : quantile(offsets, all, 0.5);
   statistics.range = range_of(sample, all, 0.01);
-  statistics.step = quantisation_step(sample);
+  statistics.step = sample.step();
   statistics.noise_model = fit_noise(sample, lattice, statistics.step);
   statistics.noise = statistics.noise_model.typical * statistics.noise_model.planes[0].gradient;
 

@@ -29,9 +29,13 @@ Index halo(const Options& options) {
   return options.method == Method::adaptive ? adaptive::halo(options) : multiscale::halo(options);
 }
 
-Samples independent_samples(const Options& options) {
-  return options.method == Method::adaptive ? adaptive::samples(options)
-                                            : multiscale::samples(options);
+// The adaptive method's filter smooths the noise itself, so it loses less when that is correlated:
+// about the square root, on demosaiced, enlarged and compressed noise.
+Samples independent_samples(const Options& options, double independence) {
+  const bool is_adaptive = options.method == Method::adaptive;
+  const Samples white = is_adaptive ? adaptive::samples(options) : multiscale::samples(options);
+  return {1 + (white.whole - 1) * (is_adaptive ? std::sqrt(independence) : independence),
+          white.power};
 }
 
 }  // namespace edgefold::orientation

@@ -29,11 +29,11 @@ void measure(const Tile& tile, const Statistics& statistics, const Options& opti
 // With this many px beyond the cells that are wanted, a tile gives the whole image's answer.
 Index halo(const Options& options);
 
-// How many independent gradients lie behind the coherence, in white noise. A window of which only
-// a share holds data has whole * share^power.
+// How many independent gradients lie behind the coherence, in noise of this
+// NoiseModel::independence. A window of which only a share holds data has whole * share^power.
 struct Samples {
   double whole, power;
 };
-Samples independent_samples(const Options& options);
+Samples independent_samples(const Options& options, double independence);
 
 }  // namespace edgefold::orientation

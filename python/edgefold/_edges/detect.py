@@ -138,7 +138,7 @@ def detect(
         A path, or an array (H, W) or (H, W, 1|3|4) of any real dtype or bool. NaN, inf and the
         holes of a masked array are missing data.
     min_contrast
-        The least contrast to report, in the image's units. It replaces the default, which is 4% of
+        The least contrast to report, in the image's units. It replaces the default, which is 5% of
         the range nearby; the test against noise stays.
     noise
         Sigma of the pixel noise, in the image's units. By default it is estimated.

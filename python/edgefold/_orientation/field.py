@@ -50,6 +50,7 @@ class Field(ReadOnly):
     image_shape: tuple[int, int]
     _support: NDArray[np.uint8]  # the share of each window that held data, in 255ths
     _options: Mapping[str, Any]
+    _independence: float  # of the noise's gradients; 1 if it is white
 
     def __repr__(self) -> str:
         height, width = self.shape
@@ -72,9 +73,9 @@ class Field(ReadOnly):
 
     @cached_property
     def p_value(self) -> NDArray[np.float32]:
-        """The chance that white pixel noise alone gives this much coherence."""
+        """The chance that the image's noise alone gives this much coherence."""
         options = _core.OrientationOptions(**self._options)
-        return _read_only(_core.p_value(self.coherence, self._support, options))
+        return _read_only(_core.p_value(self.coherence, self._support, options, self._independence))
 
     def histogram(
         self, *, bins: int = 180, weights: Weights = None, alpha: float = ALPHA

@@ -154,7 +154,8 @@ class Survey:
         planes.setflags(write=False)
         angle, coherence, energy = planes
         y, x = (_centres(count, self.options["step"]) for count in support.shape)
-        return Field(angle, coherence, energy, x + left, y + top, self.shape, support, self.options)
+        hidden = support, self.options, self.statistics.independence
+        return Field(angle, coherence, energy, x + left, y + top, self.shape, *hidden)
 
 
 def _check_options(method: str, window: object, levels: object, step: object) -> dict[str, Any]:
