@@ -165,6 +165,20 @@ def test_a_chessboard_is_no_noise(rng, side):
     assert len(edges) > 1.1 * X.size / side
 
 
+@pytest.mark.parametrize(
+    ("pattern", "sigma"),
+    [
+        (ndtr(2 - np.hypot((0.95 * X + 0.31 * Y) % 12 - 6, (0.95 * Y - 0.31 * X) % 12 - 6)), 0.05),
+        (np.sin(0.6 * X) * np.sin(0.6 * Y), 0.01),
+        (ndtr(8 - np.hypot(X - 12, Y - 12))[:24, :24], 0.05),
+    ],
+    ids=["dots", "egg box", "a disc that fills the image"],
+)
+def test_a_pattern_with_a_gaussian_histogram_is_no_noise(rng, pattern, sigma):
+    image = pattern + rng.normal(0, sigma, pattern.shape)
+    assert len(ef.detect(image)) > 0.95 * len(ef.detect(image, noise=sigma)) > 0
+
+
 def test_a_patch_of_texture_is_no_noise(rng):
     inside = (abs(X - 300) < 90) & (abs(Y - 200) < 90)
     edges = ef.detect(

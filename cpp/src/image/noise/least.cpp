@@ -18,6 +18,11 @@ constexpr double kMostOverGrain = 4;
 constexpr Ramp kEven{0.45, 0.85};
 constexpr double kDeepestBlotch = 5;
 
+// Dots and other patterns can look Gaussian. But by chance the variance of noise scatters by 28% or
+// more from cell to cell. And what smooths noise empties its finest band too: gradient over
+// roughness is at most 1.7 times roughness over grain.
+constexpr Ramp kByChance = Ramp{0.12, 0.2}.squared(), kExplained = Ramp{3.5, 2}.squared();
+
 // The spectrum of noise is flat at low frequencies, where a scene's rises. In variance, broad over
 // gradient is this for texture. For noise it is up to this, and 1 more if it is this smooth.
 constexpr double kTextureTilt = 2.5, kNoiseTilt = 1.1, kSmoothNoise = 75;
@@ -57,6 +62,8 @@ Least::Least(const Cells& cells, const Values& shrink) {
   pure *= kClearRim(cells.broad * shrink / mean_of(cells.soft_gradient, pure));
   double gradient = mean_of(cells.gradient, pure), broad = mean_of(cells.broad, pure);
 
+  const double scatter = mean((cells.gradient * shrink / gradient - 1).min(1e3).square(), pure);
+
   // Faint texture passes for noise, but tilts the spectrum, by which it is taken out again.
   const double tilt = kNoiseTilt + gradient / roughness / kSmoothNoise;
   gradient -= std::clamp((broad - tilt * gradient - kSoftGradient * step) / (kTextureTilt - 1), 0.0,
@@ -65,7 +72,9 @@ Least::Least(const Cells& cells, const Values& shrink) {
     gradient = between(roughness, gradient, kBeyondWhite(gradient / roughness));
   broad = std::min(broad, tilt * gradient + kSoftGradient * step);
 
-  const double even = kEven(pure.sum() / candidates.sum()),
+  const double even =
+                   kEven(pure.sum() / candidates.sum()) * kByChance(scatter) *
+                   kExplained(gradient * std::max(white - rounding, 0.0) / (roughness * roughness)),
                belief = kBelieved(pure.sum() / quiet.sum()),
                blotches = std::max(kDeepestBlotch * kDeepestBlotch * step, fallback);
   const auto believed = [&](double variance) {
