@@ -16,7 +16,7 @@ constexpr float kReducedPixelNoise = 0.65f;
 // Compression quantises more coarsely than the stored values show, and leaves rare blotches well
 // above its noise. Its sign is a gradient band more than 1.5 to 2.5 times the finest one. The floor
 // is then this many times the noise, within these many steps: JPEG from quality 50 stays under it.
-constexpr double kBlotchOverNoise = 1.4, kFewestBlotchSteps = 2.5, kMostBlotchSteps = 5;
+constexpr double kBlotchOverNoise = 1.6, kFewestBlotchSteps = 2.5, kMostBlotchSteps = 5;
 
 float bounded(double value) { return static_cast<float>(std::clamp(value, -1e15, 1e15)); }
 
