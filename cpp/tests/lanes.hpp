@@ -9,6 +9,8 @@ struct LaneChecks {
   int (*shuffles)();
   int (*gathers)();
   int (*packing)();
+  int (*shorts)();
+  int (*staggering)();
 };
 
 }  // namespace edgefold
