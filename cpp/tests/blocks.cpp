@@ -37,6 +37,7 @@ Planes paint(const Picture& picture) {
     for (int k = 0; k < picture.channels; ++k) {
       double& value = planes.at(y, x, k);
       value = std::round(value + draw(random) * (3 * x < 2 * picture.width ? 1.5 : 9));
+      if (picture.chequered) value = (y / 9 + x / 11) % 2 ? 40 : 200;
       if (picture.flawed) value = is_hole ? kMissing : is_wild ? 4000 : value;
     }
   });

@@ -17,6 +17,7 @@ struct Picture {
   bool flawed = false;  // with missing pixels, and unless it has a curve some wild ones
   Transfer transfer = {};
   float least_width = 0;
+  bool chequered = false;  // with squares instead, and no noise, so that gradients tie
 };
 
 struct BlockCase {

@@ -206,7 +206,7 @@ TEST_ON_EACH_ISA(smoothing_a_block_matches_its_twin) {
 TEST_ON_EACH_ISA(finding_maxima_matches_its_twin) {
   const auto maxima = std::make_unique<Maxima>();
   int total = 0;
-  each_block([&](BlockCase& scene) {
+  const auto check = [&](BlockCase& scene) {
     Block& block = scene.block;
     kernels<PeakKernels>().smooth(block);
     std::set<int> found;
@@ -232,7 +232,11 @@ TEST_ON_EACH_ISA(finding_maxima_matches_its_twin) {
       }
     }
     CHECK(found.empty());
-  });
+  };
+  each_block(check);
+  Picture board{40, 50};
+  board.chequered = true;
+  each_block(board, check);
   CHECK(total > 10000);
 }
 
