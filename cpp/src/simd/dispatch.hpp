@@ -1,6 +1,6 @@
 // The choice of instruction set, made at run time.
 //
-// A family of kernels is a struct of function pointers. Its source in kernels/vector/ is compiled
+// A family of kernels is a struct of function pointers. Its .simd.cpp source is compiled
 // once for each instruction set and defines kernel_table<Family, kIsa>().
 #pragma once
 

@@ -70,7 +70,6 @@ using Words = xsimd::batch<std::uint16_t>;
 
 EDGEFOLD_INLINE Words load(const std::uint16_t* from) { return Words::load_unaligned(from); }
 EDGEFOLD_INLINE Ints as_ints(Words bits) { return xsimd::bitwise_cast<std::int32_t>(bits); }
-EDGEFOLD_INLINE Words as_words(Ints bits) { return xsimd::bitwise_cast<std::uint16_t>(bits); }
 
 // These two are of both halves of each lane. The lowest value is its own absolute value.
 EDGEFOLD_INLINE Ints rectified_shorts(Ints bits) {
