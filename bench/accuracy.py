@@ -1,6 +1,7 @@
-"""Errors against noise, radius, bar width and blur: python -m bench.accuracy [--pictures DIR]."""
+"""Errors beside the parabola, and against noise, radius, bar width and blur."""
 
 import argparse
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -8,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter
-from tests.edge_twins import stages
 
 import edgefold as ef
-from bench.edge_detectors import CANNY, DETECTORS, Points
+from bench import piles, versus_parabola
+from bench.cameras import CAMERAS
+from bench.edge_detectors import CANNY, DETECTORS, Points, parabola
 from bench.orientation_pictures import save_figure
 from bench.photos import photographs
-from bench.report import print_setting, print_table
+from bench.report import markdown, print_setting
 from bench.step_scenes import across, bar, cramer_rao, disc, expose, step
-from edgefold import _core
 
 DARK, CONTRAST = 64, 128  # grey levels
 SIZE = 96
@@ -31,6 +32,8 @@ BLURS = (0.3, 0.5, 1, 2, 2.5, 3, 4, 6, 8, 10, 12, 13, 14)
 ADDED_BLURS = (1, 1.5, 3, 5, 8, 11, 15)
 BOUND, PARABOLA = "Cramér-Rao bound", "Canny + NumPy parabola"
 PEERS = {d.name: d for d in DETECTORS if d.name in {PARABOLA, CANNY.name}}
+SMOOTHER = {f"Parabola, σ = {sigma}": sigma for sigma in (2, 3)}
+PILES, PILE_SIZE = 6, 128
 
 
 class Sweep(NamedTuple):
@@ -38,6 +41,7 @@ class Sweep(NamedTuple):
     variable: str
     values: Sequence[float]
     curves: dict[str, Sequence[float]]
+    digits: int = 2
 
 
 def find(name: str, light: np.ndarray, noise: float, rng: np.random.Generator) -> Points:
@@ -46,6 +50,8 @@ def find(name: str, light: np.ndarray, noise: float, rng: np.random.Generator) -
     image = np.rint(DARK + CONTRAST * light).clip(0, 255).astype(np.uint8)
     if name in PEERS:
         points = PEERS[name].points(PEERS[name].run(image, CONTRAST / 2, 1))
+    elif name in SMOOTHER:
+        points = parabola(image, SMOOTHER[name], CONTRAST / 2)
     else:
         points = Points(*map(ef.detect(image).to_dict().get, Points._fields))
     middle = (len(light) - 1) / 2
@@ -84,18 +90,18 @@ def width_bias(name: str, width: float, blur: float) -> float:
 def against_noise() -> Iterator[Sweep]:
     rms = {
         name: np.array([np.sqrt(np.mean(step_errors(name, 1, n) ** 2, axis=1)) for n in NOISES])
-        for name in ("edgefold", *PEERS)
+        for name in ("edgefold", *PEERS, *SMOOTHER)
     }
     rms[BOUND] = np.outer(np.hypot(NOISES, np.sqrt(1 / 12) / CONTRAST), cramer_rao(1))
     for k, title in enumerate(("position, px", "direction, rad", "blur, px")):
         curves = {name: e[:, k] for name, e in rms.items() if np.isfinite(e[:, k]).all()}
-        yield Sweep(f"RMS error of {title}", "noise / contrast", NOISES, curves)
+        yield Sweep(f"RMS error of {title}", "noise / contrast", NOISES, curves, 4)
 
 
 def against_shape() -> Iterator[Sweep]:
     def curves(bias: Callable[[str, float, float], float], values: Sequence[float]) -> dict:
         cases = {"edgefold": ("edgefold", 1), "edgefold, blur 2": ("edgefold", 2)}
-        cases[PARABOLA] = (PARABOLA, 1)
+        cases |= {name: (name, 1) for name in (PARABOLA, *SMOOTHER)}
         return {key: [bias(name, v, blur) for v in values] for key, (name, blur) in cases.items()}
 
     yield Sweep("Bias of a disc's radius, px", "radius, px", RADII, curves(radius_bias, RADII))
@@ -104,25 +110,47 @@ def against_shape() -> Iterator[Sweep]:
     yield Sweep("Blur read / true blur", "blur, px", BLURS, {"edgefold": ratios})
 
 
-def blend_shares(image: np.ndarray) -> np.ndarray:
-    """Return the shares of full-size points that are: fitted, paired, blended, and the peak."""
-    tile = _core.Tile(image)
-    statistics = _core.measure_statistics(tile, opponents=True)
-    noise, floor = statistics.noise * statistics.gain, 0.04 * statistics.range * statistics.gain
-    table = stages.run(image, noise, floor).separated
-    # Most candidates are dropped later. Count those at whose pixels `detect` has a point.
-    kept = ef.detect(image).to_mask()[table["row"], table["column"]]
-    paired = table["pair_trust"][kept]
-    fitted = table["trust"][kept] * (1 - paired)
-    peak = 1 - paired - fitted
-    model = peak < 0.1
-    kinds = (
-        model & (fitted >= paired),
-        model & (fitted < paired),
-        ~model & (peak <= 0.9),
-        peak > 0.9,
+def rendered_tables() -> Iterator[str]:
+    scores = {}
+    for scene in (piles.parts, piles.clutter):
+        some = [scene(seed, PILE_SIZE) for seed in range(PILES)]
+        for name, camera in CAMERAS.items():
+            scores[f"{scene.__name__}, {name}"] = versus_parabola.on_piles(some, camera)
+    yield _ratio_table("Position", "px", {name: s.position for name, s in scores.items()})
+    yield _ratio_table("Direction", "rad", {name: s.direction for name, s in scores.items()})
+    yield markdown(
+        ("Shares", "Within two `position_std`", "Outline found", "By the parabola, σ = 1"),
+        ((name, *(f"{share:.0%}" for share in s[2:])) for name, s in scores.items()),
     )
-    return np.mean(kinds, axis=1)
+
+
+def photograph_tables(images: dict[str, np.ndarray]) -> Iterator[str]:
+    for title, score in (
+        ("Against full size", versus_parabola.against_full_size),
+        ("Under a shift", versus_parabola.under_a_shift),
+    ):
+        yield _ratio_table(title, "px", {name: score(image) for name, image in images.items()})
+    yield markdown(
+        ("Added blur, px", *map(str, ADDED_BLURS)),
+        ((name, *(f"{r:.2f}" for r in sharpness_ratios(image))) for name, image in images.items()),
+    )
+
+
+def sweep_table(sweep: Sweep) -> str:
+    def cell(value: float) -> str:
+        rounded = round(value, sweep.digits) + 0.0  # which is never -0
+        return f"{rounded:.{sweep.digits}f}" if np.isfinite(value) else "none"
+
+    return markdown(
+        (f"{sweep.title}, at {sweep.variable.removesuffix(', px')}", *map(str, sweep.values)),
+        ((name, *(cell(value) for value in curve)) for name, curve in sweep.curves.items()),
+    )
+
+
+def pasted(table: str, page: str) -> str:
+    """Return the page with the table in place of any that has the same first cell."""
+    first_cell = re.escape(table.split("|")[1].strip())
+    return re.sub(rf"(?m)^\| {first_cell} +\|.*(\n\|.*)+", lambda _: table, page)
 
 
 def sharpness_ratios(image: np.ndarray) -> list[float]:
@@ -134,6 +162,7 @@ def sharpness_ratios(image: np.ndarray) -> list[float]:
 
 def draw(sweeps: Sequence[Sweep], path: Path, *, log_errors: bool) -> None:
     styles = {"edgefold": "C0o-", "edgefold, blur 2": "C0.:", PARABOLA: "C1s-", BOUND: "k--"}
+    styles |= dict(zip(SMOOTHER, ("C1.--", "C1.:"), strict=True))
     figure = Figure(figsize=(10, 3.5), layout="constrained")
     for panel, sweep in zip(figure.subplots(1, len(sweeps)), sweeps, strict=True):
         for name, curve in sweep.curves.items():
@@ -150,30 +179,46 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.accuracy", description=__doc__)
     parser.add_argument("photos", nargs="*", type=Path, help="default: scikit-image's")
     parser.add_argument("--pictures", type=Path, metavar="DIR", help="draw the plots here")
+    parser.add_argument(
+        "--pages",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="renew the tables in these",
+    )
     arguments = parser.parse_args(argv)
     try:
         images = dict(photographs(arguments.photos))
+        pages = {path: path.read_text("utf-8") for path in arguments.pages}
         if arguments.pictures:
             arguments.pictures.mkdir(parents=True, exist_ok=True)
     except (OSError, ValueError) as error:
         parser.error(str(error))
 
     print_setting()
+    tables = [*rendered_tables(), *photograph_tables(images)]
     for name, sweeps in {"noise": list(against_noise()), "bias": list(against_shape())}.items():
-        for sweep in sweeps:
-            rows = ((key, *(f"{v:.4f}" for v in curve)) for key, curve in sweep.curves.items())
-            print_table(sweep.title, (sweep.variable, *map(str, sweep.values)), rows)
+        tables += map(sweep_table, sweeps)
         if arguments.pictures:
             draw(sweeps, arguments.pictures / f"accuracy-{name}.png", log_errors=name == "noise")
-    print_table(
-        "What measures the points on photographs",
-        ("photograph", "step", "pair", "blend", "peak"),
-        ((name, *(f"{s:.0%}" for s in blend_shares(image))) for name, image in images.items()),
-    )
-    print_table(
-        "Sharpness: blur read / expected",
-        ("added blur, px", *map(str, ADDED_BLURS)),
-        ((name, *(f"{r:.2f}" for r in sharpness_ratios(image))) for name, image in images.items()),
+    for table in tables:
+        print(f"\n{table}")
+        pages = {path: pasted(table, page) for path, page in pages.items()}
+    for path, page in pages.items():
+        path.write_text(page, "utf-8")
+
+
+def _ratio_table(title: str, unit: str, scores: dict[str, versus_parabola.Ratios]) -> str:
+    rows = {name: (s.own, s.over[1], s.over[s.best_sigma]) for name, s in scores.items()}
+    rows["**Geometric mean**"] = tuple(np.exp(np.log(list(rows.values())).mean(0)))
+    sigmas = [*(s.best_sigma for s in scores.values()), ""]
+    return markdown(
+        (title, f"Error, {unit}", "Over the parabola's at σ = 1", "At its best σ", "That σ"),
+        (
+            (name, f"{own:.3f}", f"{usual:.2f}", f"{best:.2f}", sigma)
+            for (name, (own, usual, best)), sigma in zip(rows.items(), sigmas, strict=True)
+        ),
     )
 
 

@@ -1,4 +1,4 @@
-"""edgefold and its peers behind one interface. Each peer smooths with a Gaussian of 1 px."""
+"""edgefold and its peers behind one interface. Each of DETECTORS' peers smooths by 1 px."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ class Points(NamedTuple):
     y: np.ndarray
     direction: np.ndarray | None = None
     blur: np.ndarray | None = None
+    position_std: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,26 @@ def _canny(image: np.ndarray, threshold: float, threads: int) -> np.ndarray:
 def _canny_with_parabola(image: np.ndarray, threshold: float, threads: int) -> Points:
     """Refine Canny's pixels as is usual: to the top of a parabola through the gradient's norm."""
     y, x = np.nonzero(_canny(image, threshold, threads)[1:-1, 1:-1])
-    y, x = y + 1, x + 1
     smooth = _smooth(image.astype(np.float32), threads)
     gx, gy = cv2.Scharr(smooth, -1, 1, 0), cv2.Scharr(smooth, -1, 0, 1)
-    norm, gx, gy = cv2.magnitude(gx, gy), gx[y, x], gy[y, x]
+    return _tops(gx, gy, cv2.magnitude(gx, gy), y + 1, x + 1)
+
+
+def parabola(image: np.ndarray, sigma: float, least_contrast: float) -> Points:
+    """Refine every peak of the gradient in the same way, after smoothing by any sigma."""
+    smooth = cv2.GaussianBlur(image.astype(np.float32), (0, 0), sigma)
+    gx, gy = (cv2.Scharr(smooth, -1, dx, 1 - dx, scale=1 / 32) for dx in (1, 0))
+    norm = cv2.magnitude(gx, gy)
+    own, steep = norm[1:-1, 1:-1], (abs(gy) > abs(gx))[1:-1, 1:-1]
+    before = np.where(steep, norm[:-2, 1:-1], norm[1:-1, :-2])
+    after = np.where(steep, norm[2:, 1:-1], norm[1:-1, 2:])
+    least = least_contrast / np.sqrt(2 * np.pi * (1 + sigma**2))  # for a step of blur 1
+    y, x = np.nonzero((own > before) & (own >= after) & (own > least))
+    return _tops(gx, gy, norm, y + 1, x + 1)
+
+
+def _tops(gx: np.ndarray, gy: np.ndarray, norm: np.ndarray, y: np.ndarray, x: np.ndarray) -> Points:
+    gx, gy = gx[y, x], gy[y, x]
     dx = (abs(gx) >= abs(gy)).astype(int)
     dy = 1 - dx
     before, peak, after = norm[y - dy, x - dx], norm[y, x], norm[y + dy, x + dx]

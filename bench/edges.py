@@ -59,7 +59,7 @@ def time_detectors(
 
 
 def score(points: Points, scene: Disc) -> Accuracy:
-    x, y, direction, blur = points
+    x, y, direction, blur = points[:4]
     offset = scene.distance(x, y)
     near = abs(offset) < NEAR
     gaps, _ = KDTree(np.column_stack([x, y])).query(scene.rim())

@@ -20,13 +20,15 @@ def print_setting() -> None:
     )
 
 
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [list(header), *([str(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
-    print(f"\n## {title}\n")
-    for line in lines:
-        print("|", " | ".join(map(str.ljust, line, widths)), "|", flush=True)
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n## {title}\n\n{markdown(header, rows)}", flush=True)
 
 
 def _processor() -> str:

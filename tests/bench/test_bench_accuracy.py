@@ -1,10 +1,14 @@
 """The accuracy benchmark's scenes and scores agree with closed forms, and it runs."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from bench import accuracy
+from bench import accuracy, piles, versus_parabola
+from bench.cameras import CAMERAS, Camera, gaussian
+from bench.edge_detectors import Points
 from bench.step_scenes import bar, cramer_rao, disc, expose
 from tests.scenes import Disc
 
@@ -25,14 +29,50 @@ def test_the_parabola_shrinks_a_disc_as_theory_says():
     assert accuracy.radius_bias(accuracy.PARABOLA, 20, 1) == pytest.approx(-variance / 40, rel=0.1)
 
 
-def test_a_clean_step_is_not_blended():
-    assert accuracy.blend_shares(Disc(30).image()) == pytest.approx([1, 0, 0, 0], abs=0.02)
+def test_scoring_recovers_planted_errors():
+    along = np.arange(0, 20, 0.2)
+    truth = Points(np.full(100, 5), along, np.full(100, np.pi))
+    found = Points(np.array([5.3, 4.9, 8, 5]), np.full(4, 7.1), np.array([3, -3.1, np.pi, 0]))
+    expected = [[0.3, 0.1, np.nan, np.nan], [np.pi - 3, np.pi - 3.1, np.nan, np.nan]]
+    np.testing.assert_allclose(versus_parabola.errors(found, truth), expected)
 
 
-def test_it_prints_tables_and_draws(tmp_path, monkeypatch, capsys):
+def test_a_piles_outline_is_where_its_picture_has_edges():
+    light, outline = piles.parts(0, 128)
+    image = Camera(gaussian(0.5), noise=0).shoot(light, np.random.default_rng(0))
+    found = versus_parabola.parabola(image, 1, 25)
+    distance, turn = versus_parabola.errors(found, outline)
+    assert np.isfinite(distance).mean() > 0.95
+    assert np.nanmedian(distance) < 0.08  # the parabola's own bias, on curves and corners
+    assert np.nanmedian(turn) < 0.03
+
+
+def test_photographs_are_compared_in_the_same_frame():
+    image = 200 * Disc(60, x=80.3, y=79.1, size=160).image()
+    assert versus_parabola.against_full_size(image).own < 0.03
+    assert versus_parabola.under_a_shift(image).own < 0.03
+
+
+def test_it_prints_the_pages_tables_and_draws(tmp_path, monkeypatch, capsys):
     for name in ("DIRECTIONS", "NOISES", "RADII", "WIDTHS", "BLURS", "ADDED_BLURS"):
         monkeypatch.setattr(accuracy, name, getattr(accuracy, name)[:2])
-    Image.fromarray((200 * Disc(30).image()).astype(np.uint8)).save(tmp_path / "disc.png")
-    accuracy.main([str(tmp_path / "disc.png"), "--pictures", str(tmp_path / "plots")])
-    assert capsys.readouterr().out.count("| disc.png") == 2
-    assert len(list(tmp_path.glob("plots/*.png"))) == 2
+    monkeypatch.setattr(accuracy, "PILES", 1)
+    monkeypatch.setattr(accuracy, "PILE_SIZE", 64)
+    monkeypatch.setattr(accuracy, "CAMERAS", {"phone": CAMERAS["phone"]})
+    Image.fromarray((200 * Disc(60, x=80.3, y=79.1, size=160).image()).astype(np.uint8)).save(
+        tmp_path / "disc.png"
+    )
+    docs, page = Path(__file__).parents[2] / "docs", tmp_path / "page.md"
+    old = "".join((docs / name).read_text("utf-8") for name in ("accuracy.md", "sharpness.md"))
+    page.write_text(old, "utf-8")
+    accuracy.main([str(tmp_path / "disc.png"), "--pictures", str(tmp_path), "--pages", str(page)])
+
+    printed, new = capsys.readouterr().out, page.read_text("utf-8")
+    assert printed.count("| disc.png") == 3
+    assert all(table.strip() in new for table in printed.split("\n\n")[1:])
+    assert len(list(tmp_path.glob("accuracy-*.png"))) == 2
+
+    def prose(text):
+        return [line for line in text.splitlines() if not line.startswith("|")]
+
+    assert prose(new) == prose(old)
