@@ -1,5 +1,5 @@
 #include "bindings/bindings.hpp"
-#include "contours/contours.hpp"
+#include "contours/mask.hpp"
 #include "edges/detect.hpp"
 
 namespace edgefold::bindings {
@@ -19,16 +19,35 @@ py::dict to_dict(Edges found) {
 namespace {
 
 py::tuple contours_of(const Array<double>& x, const Array<double>& y, const Array<float>& direction,
-                      int threads) {
-  if (y.size() != x.size() || direction.size() != x.size())
+                      const Array<float>& blur, int scale, int threads) {
+  if (y.size() != x.size() || direction.size() != x.size() || blur.size() != x.size())
     throw py::value_error("the columns differ in length");
   if (x.size() > INT32_MAX / 2) throw py::value_error("contours are limited to 2^30 points");
-  const OrientedPoints points{x.data(), y.data(), direction.data(),
-                              static_cast<std::int32_t>(x.size())};
+  const OrientedPoints points{
+      x.data(), y.data(), direction.data(), blur.data(), static_cast<std::int32_t>(x.size()),
+      scale};
   const Contours found = without_gil([&] { return trace_contours(points, threads); });
   return py::make_tuple(Array<std::int32_t>(points.count, found.order.data()),
                         py::array(found.offsets.size(), found.offsets.data()),
                         py::array(py::dtype::of<bool>(), found.closed.size(), found.closed.data()));
+}
+
+void draw(const Array<double>& x, const Array<double>& y, const Array<std::int32_t>& order,
+          const Array<std::int64_t>& offsets, const Array<std::uint8_t>& closed,
+          py::array_t<bool, py::array::c_style> mask) {
+  const auto copy = [](const auto& from) {
+    return std::vector(from.data(), from.data() + from.size());
+  };
+  const Contours contours{copy(order), copy(offsets), copy(closed)};
+  const auto within = [](const auto& values, Index end) {
+    return std::all_of(values.begin(), values.end(), [&](Index i) { return i >= 0 && i < end; });
+  };
+  if (y.size() != x.size() || offsets.size() != closed.size() + 1 ||
+      !within(contours.order, x.size()) || !within(contours.offsets, order.size() + 1))
+    throw py::value_error("the contours do not match their points");
+  auto* const pixels = reinterpret_cast<std::uint8_t*>(mask.mutable_data());
+  const Index height = mask.shape(0), width = mask.shape(1);
+  without_gil([&] { draw_contours(contours, x.data(), y.data(), height, width, pixels); });
 }
 
 EdgeManifold make_manifold(const py::dict& arrays) {
@@ -44,6 +63,7 @@ EdgeManifold make_manifold(const py::dict& arrays) {
 
 void bind_edges(py::module_& module) {
   module.def("trace_contours", &contours_of);
+  module.def("draw_contours", &draw);
   py::class_<Edges>(module, "EdgeMemory");
   py::class_<EdgeManifold>(module, "EdgeManifold").def(py::init(&make_manifold));
   py::class_<Detector>(module, "Detector")

@@ -64,6 +64,12 @@ TEST_ON_EACH_ISA(library_measures_a_disc) {
   const auto contours = ef::contours(edges);
   CHECK(contours.size() == 1 && contours[0].closed);
   CHECK(contours[0].points.size() == edges.points.size());
+  const auto mask = ef::to_mask(edges, 100, 120);
+  CHECK(mask == ef::to_mask(contours[0], 100, 120));
+  for (const ef::EdgePoint& p : edges.points)
+    CHECK(mask[std::lround(p.y) * 120 + std::lround(p.x)]);
+  CHECK_NEAR(std::count(mask.begin(), mask.end(), 1), edges.points.size(), 4);
+  CHECK_THROWS(invalid_argument, "got 0 x 120", ef::to_mask(edges, 0, 120));
 
   const auto crossings = ef::caliper(edges, {10, 48.8}, {110, 48.8});
   CHECK(crossings.size() == 2 && crossings[0].polarity == 1 && crossings[1].polarity == -1);

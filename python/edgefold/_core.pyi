@@ -161,8 +161,23 @@ def fit_chart(
 # cpp/bindings/edges.cpp
 
 def trace_contours(
-    x: NDArray[np.float64], y: NDArray[np.float64], direction: NDArray[np.float32], threads: int, /
+    x: NDArray[np.float64],
+    y: NDArray[np.float64],
+    direction: NDArray[np.float32],
+    blur: NDArray[np.float32],
+    scale: int,
+    threads: int,
+    /,
 ) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.bool_]]: ...
+def draw_contours(
+    x: NDArray[np.float64],
+    y: NDArray[np.float64],
+    indices: NDArray[np.int32],
+    offsets: NDArray[np.int64],
+    closed: NDArray[np.bool_],
+    mask: NDArray[np.bool_],
+    /,
+) -> None: ...
 
 class EdgeManifold:
     def __init__(

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from scipy.ndimage import binary_erosion, binary_fill_holes, gaussian_filter, label
 from scipy.special import ndtr
 
 import edgefold as ef
@@ -54,6 +55,76 @@ def test_corners_do_not_break_a_contour(rng, blur, turn):
 
     contours = ef.detect(picture(square, 64) + rng.normal(0, 0.005, (64, 64))).contours()
     assert contours.closed.tolist() == [True]
+
+
+def star(rng, radii, blur):
+    """A polygon with corners at these radii, at a random turn, and its area. No blur is binary."""
+    step = 2 * np.pi / len(radii)
+    y, x = np.mgrid[:280, :280] / 2 - 69.6
+    corner, angle = np.divmod(np.arctan2(y, x) + rng.uniform(0, 7), step)
+    a, b = (np.take(radii, corner.astype(int) + k, mode="wrap") for k in (0, 1))
+    inside = np.hypot(x, y) * (a * np.sin(angle) + b * np.sin(step - angle)) < a * b * np.sin(step)
+    if not blur:
+        return inside[::2, ::2] * 1.0, inside.sum() / 4
+    cover = gaussian_filter(inside * 1.0, 2 * blur).reshape(140, 2, 140, 2).mean((1, 3))
+    return cover + rng.normal(0, 0.01, cover.shape), inside.sum() / 4
+
+
+@pytest.mark.parametrize("blur", [0, 0.5, 1.5, 3, 6])
+@pytest.mark.parametrize("radii", [[50] * 3, [45] * 4, [55, 18] * 2, [55, 22] * 5])
+def test_outlines_close_round_sharp_tips_and_soft_corners(rng, radii, blur):
+    for sign in (1, -1):
+        image, area = star(rng, radii, blur)
+        edges = ef.detect(sign * image)
+        outline = max(edges.contours(), key=len)
+        assert outline.closed
+        assert signed_area(outline) == pytest.approx(sign * area, rel=0.05 + 0.04 * blur)
+        assert binary_fill_holes(edges.to_mask())[70, 70]
+
+
+@pytest.mark.parametrize("scale", [2, 4])
+def test_outlines_close_at_a_coarser_scale(rng, scale):
+    for _ in range(4):
+        image, _ = star(rng, [50] * 3, 0)
+        assert max(ef.detect(image, scale=scale).contours(), key=len).closed
+
+
+@pytest.mark.parametrize(
+    ("blur", "gap", "count"), [(0.5, 4, 1), (0.5, 12, 2), (2, 12, 1), (2, 24, 2)]
+)
+def test_the_gap_that_is_crossed_follows_the_blur(blur, gap, count):
+    edges = ef.detect(Line(0, blur).image())
+    assert len(edges[(edges.y < 20.5) | (edges.y > 19.5 + gap)].contours()) == count
+
+
+def test_the_mask_is_thin_and_watertight(rng):
+    for radius, x, y in rng.uniform((10, 47, 47), (40, 48, 48), (20, 3)):
+        edges = ef.detect(Disc(radius, 0.85, x, y).image() + rng.normal(0, 0.015, (96, 96)))
+        for points in (edges, edges.contours(), edges.contours()[0], edges[::2]):
+            mask = points.to_mask()
+            assert binary_fill_holes(mask).sum() == pytest.approx(
+                np.pi * (radius + 0.45) ** 2, rel=0.04
+            )
+            assert not binary_erosion(mask, np.ones((2, 2))).any()
+        assert edges.to_mask()[np.int32(edges.y + 0.5), np.int32(edges.x + 0.5)].all()
+
+
+def test_the_mask_leaves_the_gaps_of_an_open_contour(rng):
+    edges = ef.detect(Line(0, 2).image())
+    kept = edges[abs(edges.y - 30) > 3.5]
+    assert len(kept.contours()) == 1
+    assert kept.to_mask().sum() == len(kept)
+    assert not edges[[]].to_mask().any()
+    for direction in rng.uniform(0, 7, 20):
+        line = max(
+            ef.detect(Line(direction).image() + rng.normal(0, 0.02, (64, 64))).contours(), key=len
+        )
+        assert label(line.to_mask(), np.ones((3, 3)))[1] == 1
+
+
+def test_a_mask_of_contours_that_do_not_match_their_points_is_refused(two):
+    with pytest.raises(ValueError, match="do not match"):
+        replace(two, edges=two.edges[:5]).to_mask()
 
 
 def test_a_weak_stretch_does_not_break_a_contour(rng):
@@ -111,7 +182,7 @@ def test_every_point_is_in_one_contour_whatever_the_threads(rng):
     np.testing.assert_array_equal(np.sort(contours.indices), np.arange(len(edges)))
     np.testing.assert_array_equal(contours.indices, edges.contours(threads=3).indices)
     np.testing.assert_array_equal(np.concatenate([c.x for c in contours]), contours.points.x)
-    assert max(steps_of(c).max(initial=0) for c in contours) <= 8
+    assert all((steps_of(c) < 4 + max(4.5, 8 * c.blur.max())).all() for c in contours)
     assert np.average(contours.lengths, weights=contours.lengths) > 40
 
 
@@ -123,7 +194,9 @@ def test_filtered_shuffled_repeated_and_unpickled_points(rng):
     assert arc.y[0] > arc.y[-1]
     repeated = [*range(len(edges)), 5, 90]
     for order in (repeated, np.sort(repeated), rng.permutation(repeated)):
-        assert [len(c) for c in edges[order].contours()] == [len(edges) + 2]
+        rim = edges[order].contours()[-1]
+        assert rim.closed
+        assert set(rim.x) == set(edges.x)
     assert len(edges[[]].contours()) == 0
     assert [len(c) for c in edges[0].contours()] == [1]
 

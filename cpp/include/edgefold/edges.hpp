@@ -56,7 +56,13 @@ struct Contour : Edges {
   bool closed = false;  // the last point leads back to the first, which is not repeated
 };
 
-// Links points along their edges, across gaps of a few px. Each is in exactly one contour.
+// Links points along their edges, across gaps of a few times their blur. Each is in one contour.
 std::vector<Contour> contours(const Edges& edges, int threads = 0);
+
+// An image, row after row, that is 1 on thin lines through the pixel nearest each point. They are
+// watertight where a contour is closed.
+std::vector<std::uint8_t> to_mask(const Edges& edges, std::ptrdiff_t height, std::ptrdiff_t width);
+std::vector<std::uint8_t> to_mask(const Contour& contour, std::ptrdiff_t height,
+                                  std::ptrdiff_t width);
 
 }  // namespace ef

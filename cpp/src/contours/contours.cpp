@@ -1,46 +1,83 @@
 #include "contours/contours.hpp"
 
+#include <numeric>
+
 #include "base/threads.hpp"
-#include "contours/gaps.hpp"
-#include "contours/links.hpp"
-#include "contours/mending.hpp"
+#include "contours/joins.hpp"
+#include "simd/dispatch.hpp"
 
 namespace edgefold {
 namespace {
 
-// Walking a contour marks its points, and what the open ones leave unmarked is closed.
-Contours walk(Links links, std::int32_t count) {
-  constexpr std::int32_t kWalked = -1;
-  Contours contours;
-  std::int32_t *const order = contours.order.reserve(count), walked = 0;
-  const auto follow = [&](std::int32_t i, bool closed) {
-    for (; links.previous[i] != kWalked; i = links.next[i]) {
-      // Points from the detector are mostly in order already, and then no step waits for the last.
-      for (; links.next[i] == i + 1 && links.previous[i + 1] != kWalked; ++i)
-        links.previous[order[walked++] = i] = kWalked;
-      links.previous[order[walked++] = i] = kWalked;
-    }
-    contours.offsets.push_back(walked);
-    contours.closed.push_back(closed);
+// The runs of points that already follow each other.
+Contours chains_in(const OrientedPoints& points) {
+  Buffer<std::int32_t> memory;
+  std::int32_t* const ends = memory.reserve(points.count + kMaxLanes);
+  const int count = kernels<ChainKernels>().find_chain_ends(points, ends);
+  Contours chains;
+  chains.order.resize(points.count);
+  std::iota(chains.order.begin(), chains.order.end(), 0);
+  chains.offsets.insert(chains.offsets.end(), ends, ends + count);
+  chains.closed.resize(count);
+  return chains;
+}
+
+// Makes each join whose two contours are still free. What a join cuts off becomes a contour.
+Contours joined(Contours contours, const std::vector<Join>& joins) {
+  if (joins.empty()) return contours;
+  struct Piece {
+    std::int32_t first, last;  // in `order`, inclusive
+    std::int32_t next = -1;
+    bool follows = false, done = false;
   };
-  for (const std::int32_t first : unlinked(links.previous, count)) follow(first, false);
-  for (std::int32_t first = 0; first < count && walked < count; ++first) {
-    if (links.previous[first] != kWalked) follow(first, true);
+  std::vector<Piece> pieces(contours.closed.size());
+  for (std::int32_t k = 0; k < static_cast<std::int32_t>(pieces.size()); ++k) {
+    pieces[k] = {static_cast<std::int32_t>(contours.offsets[k]),
+                 static_cast<std::int32_t>(contours.offsets[k + 1] - 1),
+                 contours.closed[k] ? k : -1, contours.closed[k] != 0};
   }
-  return contours;
+
+  InterruptPoll poll;
+  for (const Join& join : joins) {
+    poll();
+    const Piece from = pieces[join.from], to = pieces[join.to];
+    if (from.next >= 0 || to.follows) continue;
+    const bool loops = join.from == join.to || to.next == join.from;
+    if (loops && from.last - from.first + to.last - to.first < 3)
+      continue;  // it would enclose nothing
+    pieces[join.from].last = join.last, pieces[join.from].next = join.to;
+    pieces[join.to].first = join.first, pieces[join.to].follows = true;
+    if (join.last < from.last) pieces.push_back({join.last + 1, from.last});
+    if (to.first < join.first) pieces.push_back({to.first, join.first - 1});
+  }
+
+  Contours result;
+  result.order.reserve(contours.order.size());
+  for (const bool closed : {false, true}) {
+    for (std::int32_t start = 0; start < static_cast<std::int32_t>(pieces.size()); ++start) {
+      if (pieces[start].done || pieces[start].follows != closed) continue;
+      for (std::int32_t k = start; k >= 0 && !pieces[k].done; k = pieces[k].next, poll()) {
+        pieces[k].done = true;
+        result.order.insert(result.order.end(), contours.order.begin() + pieces[k].first,
+                            contours.order.begin() + pieces[k].last + 1);
+      }
+      result.offsets.push_back(result.order.size());
+      result.closed.push_back(closed);
+    }
+  }
+  return result;
 }
 
 }  // namespace
 
 Contours trace_contours(const OrientedPoints& points, int threads) {
   if (points.count == 0) return {};
-  threads = thread_count(threads);
-  ContourLinks links(points);
-  links.link_touching(threads);
-  links.free_neighbours_of_strays();
-  cross_gaps(points, links.links(), threads);
-  stop_if_interrupted();
-  return mend(walk(links.links(), points.count), points);
+  Contours contours = chains_in(points);
+  for (const Gaps gaps : {Gaps::between_lone_points, Gaps::between_ends, Gaps::behind_spurs}) {
+    const std::vector<Join> joins = find_joins(contours, points, gaps, thread_count(threads));
+    contours = joined(std::move(contours), joins);
+  }
+  return contours;
 }
 
 }  // namespace edgefold

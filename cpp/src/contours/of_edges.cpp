@@ -2,20 +2,40 @@
 
 #include <stdexcept>
 
+#include "contours/mask.hpp"
+
 namespace edgefold {
+namespace {
+
+struct Columns {
+  std::vector<double> x, y;
+  std::vector<float> direction, blur;
+
+  explicit Columns(const ef::Edges& edges) {
+    if (edges.points.size() > INT32_MAX / 2)
+      throw std::invalid_argument("contours are limited to 2^30 points");
+    for (const ef::EdgePoint& point : edges.points) {
+      x.push_back(point.x), y.push_back(point.y);
+      direction.push_back(point.direction), blur.push_back(point.blur);
+    }
+  }
+};
+
+}  // namespace
 
 Contours trace_contours(const ef::Edges& edges, int threads) {
-  const std::size_t count = edges.points.size();
-  if (count > INT32_MAX / 2) throw std::invalid_argument("contours are limited to 2^30 points");
-  std::vector<double> x(count), y(count);
-  std::vector<float> direction(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    const ef::EdgePoint& point = edges.points[i];
-    x[i] = point.x, y[i] = point.y, direction[i] = point.direction;
-  }
-  const OrientedPoints points{x.data(), y.data(), direction.data(),
-                              static_cast<std::int32_t>(count)};
-  return trace_contours(points, threads);
+  const Columns c(edges);
+  return trace_contours({c.x.data(), c.y.data(), c.direction.data(), c.blur.data(),
+                         static_cast<std::int32_t>(c.x.size()), edges.scale},
+                        threads);
+}
+
+std::vector<std::uint8_t> mask_of(const ef::Edges& edges, const Contours& contours, Index height,
+                                  Index width) {
+  const Columns c(edges);
+  std::vector<std::uint8_t> mask(height * width);
+  draw_contours(contours, c.x.data(), c.y.data(), height, width, mask.data());
+  return mask;
 }
 
 ef::Edges selection(const ef::Edges& edges, const std::int32_t* first, const std::int32_t* last) {

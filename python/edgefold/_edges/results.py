@@ -88,13 +88,14 @@ class Edges(ReadOnly):
         return np.column_stack([np.cos(self.direction), -np.sin(self.direction)])
 
     def contours(self, *, threads: int | None = None) -> "Contours":
-        """Link these points along their edges, across gaps of a few pixels.
+        """Link these points along their edges, across gaps of a few times their blur.
 
         Every point is in exactly one contour. Open contours come first.
         """
+        columns = self.x, self.y, self.direction, self.blur
+        scale = self._options.get("scale", 1)
         return Contours(
-            self,
-            *_core.trace_contours(self.x, self.y, self.direction, checks.thread_request(threads)),
+            self, *_core.trace_contours(*columns, scale, checks.thread_request(threads))
         )
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
@@ -102,14 +103,11 @@ class Edges(ReadOnly):
         return {name: getattr(self, name) for name in COLUMNS}
 
     def to_mask(self) -> NDArray[np.bool_]:
-        """An image that is True at the pixel nearest each point, as Canny's would be."""
-        mask = np.zeros(self.shape, bool)
-        rows, columns = (
-            np.clip(np.floor(values + 0.5), 0, size - 1).astype(np.intp)
-            for values, size in zip((self.y, self.x), self.shape, strict=True)
-        )
-        mask[rows, columns] = True
-        return mask
+        """An image of thin lines like Canny's, through the pixel nearest each point.
+
+        They are watertight where a contour is closed.
+        """
+        return self.contours().to_mask()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,6 +124,11 @@ class Contour(Edges):
 
     def __repr__(self) -> str:
         return f"<Contour: {len(self)} points, {'closed' if self.closed else 'open'}>"
+
+    def to_mask(self) -> NDArray[np.bool_]:
+        """An image of this contour as a thin line, which is watertight if it is closed."""
+        indices, offsets = np.arange(len(self), dtype=np.int32), np.array([0, len(self)])
+        return Contours(self, indices, offsets, np.array([self.closed])).to_mask()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -188,6 +191,12 @@ class Contours(ReadOnly, Sequence[Contour]):
         edges, members = self.edges, self.indices[self.offsets[index] : self.offsets[index + 1]]
         columns = {name: getattr(edges, name).take(members) for name in COLUMNS}
         return Contour(**columns, **edges._about_the_image(), closed=bool(self.closed[index]))
+
+    def to_mask(self) -> NDArray[np.bool_]:
+        """An image of these contours as thin lines. Those that are closed are watertight."""
+        edges, mask = self.edges, np.zeros(self.edges.shape, bool)
+        _core.draw_contours(edges.x, edges.y, self.indices, self.offsets, self.closed, mask)
+        return mask
 
     def to_svg(self, path: str | os.PathLike[str] | None = None) -> str:
         """An SVG of the image's size, with a path for each contour; saved if `path` is given."""

@@ -42,8 +42,7 @@ struct PointMap {
 
   const std::int32_t* entries;
   int stride;
-  // If set, linking fetches them from memory for the steps that follow.
-  const Point* points = nullptr;
+  const Point* points;  // linking fetches them from memory for the steps that follow
 };
 
 // Where points go in a map.
@@ -122,10 +121,14 @@ struct Units {
   float sharp_variance;  // the squared width of an edge without blur
 };
 
+// Points nearer than this many px have none missing between them.
+inline constexpr float kTouching = 2;
+
 struct OrientedPoints {
   const double *x, *y;
-  const float* direction;
+  const float *direction, *blur;
   std::int32_t count;
+  int scale;  // the option that they were found with
 };
 
 struct EdgeColumns {
@@ -142,11 +145,9 @@ struct ChainKernels {
   // Each point's choice of neighbours, with the bright side on the left. Choices may be one-sided.
   // The points are numbered from `first`, and `choices` starts there.
   void (*link)(const PointMap& map, Placing placed, int first, int count, Links choices);
-  // Links each point to the one after it, if that is near, ahead and faces a like way. Lists those
-  // left with fewer than two neighbours, and returns how many. It reads no more than it is given.
-  int (*link_in_order)(const OrientedPoints& points, Links links, std::int32_t* loose);
-  // Lists the points that `links` takes nowhere, and returns how many.
-  int (*list_unlinked)(const std::int32_t* links, int count, std::int32_t* points);
+  // Reads chains back from finished points: one goes on while the next point touches, is ahead and
+  // faces a like way. Lists the index after each, and returns how many. It reads only the points.
+  int (*find_chain_ends)(const OrientedPoints& points, std::int32_t* ends);
   // Keeps the choices that are mutual. Here all tables but the heads start at point 0. Returns the
   // number of heads.
   int (*make_nodes)(Links choices, int first, int count, Nodes nodes);

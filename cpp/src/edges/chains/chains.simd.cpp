@@ -87,8 +87,8 @@ void meet(const Point* points, const std::int32_t* path, int count, const Owners
 
 template <>
 const ChainKernels& kernel_table<ChainKernels, kIsa>() {
-  static constexpr ChainKernels table{
-      place, link, link_in_order, list_unlinked, make_nodes, find_seeds, copy_kept, meet, finish};
+  static constexpr ChainKernels table{place,     link, find_chain_ends, make_nodes, find_seeds,
+                                      copy_kept, meet, finish};
   return table;
 }
 

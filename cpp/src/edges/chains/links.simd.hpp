@@ -147,8 +147,7 @@ void link(const PointMap& shared, Placing placed, int first, int count, Links ch
     for (int i = begin; i < count && i < begin + kStretch; i += kLanes) {
       const Mask real = first_lanes(count - i);
       const Indices at(select(real, load(placed.pixel + i), Ints(placed.pixel[0])));
-      for (int k = 0; map.points && k < kLanes; k += 2)
-        prefetch<Cache::outer>(map.points + first + i + k);
+      for (int k = 0; k < kLanes; k += 2) prefetch<Cache::outer>(map.points + first + i + k);
       const Ints own = load(placed.entry + i);
       Ints next, previous;
       const Mask mapped = real & look_around(map, at.of, own, next, previous);
@@ -172,7 +171,7 @@ EDGEFOLD_INLINE Ints if_mutual(const std::int32_t* choices, const std::int32_t* 
 
 // Reads a vector of points, and one more.
 EDGEFOLD_INLINE Mask leads_to_next(const double* x, const double* y, const float* direction) {
-  constexpr float kLongestStep = 2, kSharpestTurn = 1;  // px, radians
+  constexpr float kSharpestTurn = 1;  // radians
   float steps[2][kLanes];
   EDGEFOLD_UNROLL(1)
   for (int lane = 0; lane < kLanes; ++lane) {
@@ -183,44 +182,25 @@ EDGEFOLD_INLINE Mask leads_to_next(const double* x, const double* y, const float
                other = load(direction + 1);
   const Normal normal(own);
   const Floats ahead = dy * normal.x - dx * normal.y, square = dx * dx + dy * dy;
-  return (square < kLongestStep * kLongestStep) & (ahead * abs(ahead) > 0.25f * square) &
+  return (square < kTouching * kTouching) & (ahead * abs(ahead) > 0.25f * square) &
          (abs(least_turn(other - own)) < kSharpestTurn) & (abs(own) < 3.2f) & (abs(other) < 3.2f);
 }
 
-int link_in_order(const OrientedPoints& points, Links links, std::int32_t* loose) {
-  const int count = points.count;
+int find_chain_ends(const OrientedPoints& points, std::int32_t* ends) {
   int i = 0, listed = 0;
-  for (; i + kLanes < count; i += kLanes) {
-    const Mask leads = leads_to_next(points.x + i, points.y + i, points.direction + i);
-    store(links.next + i, indices_from(i) + select(leads, Ints(1), Ints(0)));
-  }
+  const auto list = [&](Mask last) EDGEFOLD_IN_PLACE {
+    const Packer pack(last);
+    pack.count_from(ends + listed, i + 1);
+    listed += pack.count();
+  };
+  for (; i + kLanes < points.count; i += kLanes)
+    list(~leads_to_next(points.x + i, points.y + i, points.direction + i));
+  const int rest = points.count - i;
   double x[kLanes + 1] = {}, y[kLanes + 1] = {};
   float direction[kLanes + 1] = {};
-  for (int k = 0; i + k < count; ++k)
+  for (int k = 0; k < rest; ++k)
     x[k] = points.x[i + k], y[k] = points.y[i + k], direction[k] = points.direction[i + k];
-  store(links.next + i,
-        indices_from(i) +
-            select(first_lanes(count - 1 - i) & leads_to_next(x, y, direction), Ints(1), Ints(0)));
-
-  links.previous[0] = 0;
-  for (i = 0; i < count; i += kLanes)
-    store(links.previous + i + 1, 2 * indices_from(i) + 1 - load(links.next + i));
-  for (i = 0; i < count; i += kLanes) {
-    const Packer pack(
-        to_mask((load(links.next + i) - load(links.previous + i) < 2) & (indices_from(i) < count)));
-    pack.count_from(loose + listed, i);
-    listed += pack.count();
-  }
-  return listed;
-}
-
-int list_unlinked(const std::int32_t* links, int count, std::int32_t* points) {
-  int listed = 0;
-  for (int i = 0; i < count; i += kLanes) {
-    const Packer pack(to_mask((load(links + i) == indices_from(i)) & (indices_from(i) < count)));
-    pack.count_from(points + listed, i);
-    listed += pack.count();
-  }
+  list(first_lanes(rest) & ~(first_lanes(rest - 1) & leads_to_next(x, y, direction)));
   return listed;
 }
 
