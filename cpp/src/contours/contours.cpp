@@ -53,18 +53,26 @@ Contours joined(Contours contours, const std::vector<Join>& joins) {
 
   Contours result;
   result.order.reserve(contours.order.size());
+  result.offsets.reserve(pieces.size() + 1), result.closed.reserve(pieces.size());
+  // Most pieces still lie side by side, and are copied together.
+  std::int32_t first = 0, end = 0;
+  const auto copy = [&] {
+    result.order.insert(result.order.end(), contours.order.begin() + first,
+                        contours.order.begin() + end);
+  };
   for (const bool closed : {false, true}) {
     for (std::int32_t start = 0; start < static_cast<std::int32_t>(pieces.size()); ++start) {
       if (pieces[start].done || pieces[start].follows != closed) continue;
       for (std::int32_t k = start; k >= 0 && !pieces[k].done; k = pieces[k].next, poll()) {
         pieces[k].done = true;
-        result.order.insert(result.order.end(), contours.order.begin() + pieces[k].first,
-                            contours.order.begin() + pieces[k].last + 1);
+        if (pieces[k].first != end) copy(), first = pieces[k].first;
+        end = pieces[k].last + 1;
       }
-      result.offsets.push_back(result.order.size());
+      result.offsets.push_back(result.order.size() + (end - first));
       result.closed.push_back(closed);
     }
   }
+  copy();
   return result;
 }
 
@@ -73,10 +81,14 @@ Contours joined(Contours contours, const std::vector<Join>& joins) {
 Contours trace_contours(const OrientedPoints& points, int threads) {
   if (points.count == 0) return {};
   Contours contours = chains_in(points);
-  for (const Gaps gaps : {Gaps::between_lone_points, Gaps::between_ends, Gaps::behind_spurs}) {
+  const auto cross = [&](Gaps gaps) {
     const std::vector<Join> joins = find_joins(contours, points, gaps, thread_count(threads));
     contours = joined(std::move(contours), joins);
-  }
+  };
+  const bool out_of_order = 4 * contours.closed.size() > contours.order.size();
+  if (out_of_order) cross(Gaps::between_lone_points);
+  cross(Gaps::between_ends);
+  cross(Gaps::behind_spurs);
   return contours;
 }
 

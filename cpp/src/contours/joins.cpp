@@ -41,7 +41,8 @@ struct End {
 
 // The end at `place`, of a contour that goes `inward` from there by 1 or -1. A bad point follows no
 // other, so each comes here.
-End end_at(const OrientedPoints& points, const std::int32_t* place, int inward, int length) {
+EDGEFOLD_INLINE End end_at(const OrientedPoints& points, const std::int32_t* place, int inward,
+                           int length) {
   const auto reach_at = [&](std::int32_t i) {
     return std::min(kLongestReach, std::max(kLeastReach * std::max(points.scale, 1),
                                             kReachInBlurs * points.blur[i]));

@@ -9,7 +9,7 @@ namespace edgefold {
 // One rule judges them all. Each kind is sought among the longer contours that the last has made,
 // which are fewer and surer of their course.
 enum class Gaps {
-  between_lone_points,  // that touch; only a change of order leaves many
+  between_lone_points,  // that touch; it spares the next search most of its work
   between_ends,         // as wide as the blur accounts for
   behind_spurs,  // dust or a burr has thrown a long contour off its course, and it overshoots
 };

@@ -22,8 +22,8 @@ inline constexpr float kScatter = 0.5f;
 inline constexpr float kLeastTaper = 0.2f;
 
 // A contour of so many points may lose a spur from each end: up to an eighth of it, or the longest.
-// Every third point is tried, and each that is cut off costs a little.
-inline constexpr int kLongContour = 32, kPointsPerSpurPoint = 8, kLongestSpur = 100, kSpurStep = 3;
+// Every fourth point is tried, and each that is cut off costs a little.
+inline constexpr int kLongContour = 32, kPointsPerSpurPoint = 8, kLongestSpur = 100, kSpurStep = 4;
 inline constexpr float kSpurCost = 0.15f;  // px
 
 }  // namespace edgefold::tuning
