@@ -1,6 +1,9 @@
+#include <pybind11/eigen.h>
+
 #include "bindings/bindings.hpp"
 #include "contours/mask.hpp"
 #include "edges/detect.hpp"
+#include "edges/fit/own_steps.hpp"
 
 namespace edgefold::bindings {
 
@@ -66,21 +69,28 @@ void bind_edges(py::module_& module) {
   module.def("draw_contours", &draw);
   py::class_<Edges>(module, "EdgeMemory");
   py::class_<EdgeManifold>(module, "EdgeManifold").def(py::init(&make_manifold));
+  py::class_<OwnSteps>(module, "OwnSteps")
+      .def(py::init(
+               [](const Manifold& manifold, const Rows<bool>& window, std::array<int, 4> labels) {
+                 return std::make_unique<OwnSteps>(
+                     manifold, window, StepLabels{labels[0], labels[1], labels[2], labels[3]});
+               }),
+           py::keep_alive<1, 2>());
   py::class_<Detector>(module, "Detector")
       .def(py::init())
       .def_readonly_static("longest_side", &Detector::kLongestSide)
       .def_readonly_static("halo", &Detector::kHalo)
       .def("bytes", &Detector::bytes)
-      .def("detect",
-           [](Detector& detector, const Tile& tile, const Statistics& statistics,
-              const EdgeManifold& manifold, std::optional<double> min_contrast, int scale,
-              const Transfer& transfer, int threads, const std::array<double, 4>& wanted) {
-             return to_dict(without_gil([&] {
-               return detector.detect(tile, statistics, manifold,
-                                      {min_contrast, scale, transfer, threads},
-                                      {wanted[0], wanted[1], wanted[2], wanted[3]});
-             }));
-           });
+      .def("detect", [](Detector& detector, const Tile& tile, const Statistics& statistics,
+                        const EdgeManifold& manifold, std::optional<double> min_contrast, int scale,
+                        const Transfer& transfer, int threads, const std::array<double, 4>& wanted,
+                        const OwnSteps* own_steps) {
+        return to_dict(without_gil([&] {
+          return detector.detect(tile, statistics, manifold,
+                                 {min_contrast, scale, transfer, threads, own_steps},
+                                 {wanted[0], wanted[1], wanted[2], wanted[3]});
+        }));
+      });
 }
 
 }  // namespace edgefold::bindings

@@ -2,7 +2,6 @@
 
 #include "bindings/bindings.hpp"
 #include "filtering/denoise.hpp"
-#include "filtering/refit.hpp"
 #include "manifold/scan.hpp"
 
 namespace edgefold::bindings {
@@ -26,12 +25,6 @@ void bind_filtering(py::module_& module) {
                             distance.mutable_data(), parameters.mutable_data()};
     without_gil([&] { scan(image, manifold, window, threads, planes); });
     return py::make_tuple(cell, coordinates, distance, parameters);
-  });
-  module.def("refit", [](const Tile& image, const Manifold& manifold, const Rows<bool>& window,
-                         const RowsView<double>& points, std::array<int, 3> labels,
-                         const Transfer& transfer, int threads) {
-    return without_gil(
-        [&] { return refit(image, manifold, window, points, {labels, transfer, threads}); });
   });
 }
 

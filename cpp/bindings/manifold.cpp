@@ -46,7 +46,8 @@ void bind_manifold(py::module_& module) {
       .def(py::init([](Rows<float> centres, Rows<float> axes, bool normalize, Lookup lookup,
                        Rows<double> scales, Rows<double> charts, Eigen::VectorXd periods,
                        Eigen::VectorXd starts) {
-        return Manifold{{centres, axes}, normalize, lookup, {scales, charts, periods, starts}};
+        return std::make_unique<Manifold>(LocalPca{centres, axes}, normalize, lookup,
+                                          Charts{scales, charts, periods, starts});
       }))
       .def(
           "project",

@@ -1,13 +1,14 @@
-// The matrix product, and the projection of every window.
+// The matrix product, and the general projection with its charts.
+#include "manifold/manifold.hpp"
+
 #include "manifold/matrix_kernels.hpp"
-#include "manifold/scan_kernels.hpp"
 #include "tests/check.hpp"
 #include "tests/patches.hpp"
 
 namespace edgefold::tests {
 namespace {
 
-constexpr int kCells = 5, kComponents = 3;
+constexpr int kCells = 7, kComponents = 3, kTerms = 12, kParameters = 9;
 
 struct Projected {
   int cell = -1;
@@ -15,75 +16,99 @@ struct Projected {
   double distance = kMissing, norm = 1;
 };
 
-Projected project(Patch patch, const Bank& bank, int padded) {
+Projected project(Patch patch, const Manifold& manifold, const std::vector<int>& cells) {
   Projected best;
-  if (bank.normalised) remove_mean(patch), best.norm = std::sqrt(energy_of(patch));
+  if (manifold.normalize) remove_mean(patch), best.norm = std::sqrt(energy_of(patch));
   double least = INFINITY;
-  for (int cell = 0; cell < kCells; ++cell) {
-    const float* const centre = bank.planes + cell * (1 + kComponents) * padded;
+  for (const int cell : cells) {
     Patch left = patch, coordinates;
-    add_to(left, -best.norm, centre);
+    add_to(left, -best.norm, &manifold.pca.centres(cell, 0));
     const double from_centre = energy_of(left);
-    for (int k = 1; k <= kComponents; ++k) {
-      const double along = dot(left, centre + k * padded);
-      add_to(left, -along, centre + k * padded);
+    for (int k = 0; k < kComponents; ++k) {
+      const float* const axis = &manifold.pca.axes(cell * kComponents + k, 0);
+      const double along = dot(left, axis);
+      add_to(left, -along, axis);
       coordinates.push_back(along / best.norm);
     }
-    if (const double error = bank.filters_per_cell == 1 ? from_centre : energy_of(left);
-        error < least)
+    const double error = manifold.lookup == Lookup::least_error ? energy_of(left) : from_centre;
+    if (error < least)
       least = error, best = {cell, coordinates, std::sqrt(energy_of(left)), best.norm};
   }
   return best;
 }
 
-void check_scan(int count, int length, bool normalised, int per_cell) {
-  const Note note(count, " windows, run ", length, ", normalised ", normalised, ", filters ",
-                  per_cell);
-  std::mt19937 random(count);
-  const Index stride = 2 * kScanPixels + length + kMaxLanes;
-  const RaggedWindow window(length, stride);
-  const int pixels = window.footprint.pixels, padded = window.footprint.padded;
-  std::vector<float> pixel_rows = draw(random, 2 * stride), planes, at_centres;
-  pixel_rows[stride + 20] = kMissing;
-  for (int cell = 0; cell < kCells; ++cell) {
-    window.add_directions(planes, 1, random);
-    window.add_directions(planes, kComponents, random);
-  }
-  std::vector<float> filters(round_up(kCells * per_cell, kFilterGroup) * pixels);
-  for (int filter = 0; filter < kCells * per_cell; ++filter) {
-    const float* const centre = &planes[filter / per_cell * (1 + kComponents) * padded];
-    const float* const taps = centre + filter % per_cell * padded;
-    for (int i = 0; i < pixels; ++i)
-      filters[(filter / kFilterGroup * pixels + i) * kFilterGroup + filter % kFilterGroup] =
-          taps[i];
-    at_centres.push_back(std::inner_product(taps, taps + pixels, centre, 0.0f));
-  }
-  const Bank bank{kCells,         kComponents,       per_cell,     normalised,
-                  filters.data(), at_centres.data(), planes.data()};
+double read_chart(const Charts& charts, const Projected& found, int parameter) {
+  if (found.cell < 0) return kMissing;
+  const auto scaled = [&](int k) {
+    return std::clamp(found.coordinates[k] * charts.scales(found.cell, k), -1.5, 1.5);
+  };
+  const double a = scaled(0), b = scaled(1), c = scaled(2);
+  const double terms[kTerms] = {1,     a,     b,     c,     a * a,     a * b,
+                                b * b, a * c, b * c, c * c, a * a * a, a * a * b};
+  double value = 0;
+  for (int t = 0; t < kTerms; ++t)
+    value += terms[t] * charts.coefficients(found.cell * kTerms + t, parameter);
+  const double period = charts.periods[parameter], start = charts.starts[parameter];
+  while (period > 0 && value < start) value += period;
+  while (period > 0 && value >= start + period) value -= period;
+  return value;
+}
 
-  std::vector<float> scratch(kScanPixels * (padded + kMaxLanes + kCells * per_cell + kFilterGroup));
-  std::vector<float> coordinates(count * kComponents), distances(count), norms(count);
-  std::vector<std::int32_t> cells(count);
-  kernels<ScanKernels>().scan(pixel_rows.data(), count, window.footprint, bank, scratch.data(),
-                              {cells.data(), coordinates.data(), distances.data(), norms.data()});
-  for (int x = 0; x < count; ++x) {
-    const Projected expected = project(window.patch_at(&pixel_rows[x]), bank, padded);
-    CHECK(cells[x] == expected.cell);
-    CHECK_NEAR(distances[x], expected.distance, 1e-5);
-    for (int k = 0; k < kComponents; ++k)
-      CHECK_NEAR(coordinates[x * kComponents + k], expected.coordinates[k], 1e-5);
-    if (expected.cell >= 0) CHECK_NEAR(norms[x], expected.norm, 1e-5);
+Manifold random_manifold(const RaggedWindow& window, bool normalised, Lookup lookup,
+                         std::mt19937& random) {
+  const auto directions = [&](int per_cell) -> Rows<float> {
+    std::vector<float> rows;
+    for (int cell = 0; cell < kCells; ++cell) window.add_directions(rows, per_cell, random);
+    return Eigen::Map<Rows<float>>(rows.data(), kCells * per_cell, window.footprint.padded)
+        .leftCols(window.footprint.pixels);
+  };
+  const auto numbers = [&](int rows, int columns) -> Rows<double> {
+    return Eigen::Map<const Rows<float>>(draw(random, rows * columns).data(), rows, columns)
+        .cast<double>();
+  };
+  Charts charts{4 * numbers(kCells, kComponents), numbers(kCells * kTerms, kParameters),
+                Eigen::VectorXd::Zero(kParameters), Eigen::VectorXd::Constant(kParameters, -1)};
+  charts.periods[1] = charts.periods[kParameters - 1] = 1.5;
+  return {{directions(1), directions(kComponents)}, normalised, lookup, charts};
+}
+
+void check_projection(int count, int length, bool normalised, Lookup lookup) {
+  const Note note(count, " windows, run ", length, ", normalised ", normalised, ", lookup ",
+                  static_cast<int>(lookup));
+  std::mt19937 random(count);
+  const Index stride = 2 * kBatchPatches + length + kMaxLanes;
+  const RaggedWindow window(length, stride);
+  std::vector<float> pixel_rows = draw(random, 2 * stride);
+  pixel_rows[stride + 20] = kMissing;
+  const Manifold manifold = random_manifold(window, normalised, lookup, random);
+
+  Projector batch(manifold.tables);
+  kernels<ProjectionKernels>().gather(pixel_rows.data(), count, window.footprint, batch);
+  for (const std::vector<int>& cells : {std::vector{0, 1, 2, 3, 4, 5, 6}, std::vector{5, 2}}) {
+    batch.project(count, SearchTable(manifold.pca, lookup, cells));
+    batch.read_charts(count);
+    for (int x = 0; x < count; ++x) {
+      const Projected expected = project(window.patch_at(&pixel_rows[x]), manifold, cells);
+      CHECK(batch.cell[x] == expected.cell);
+      CHECK_NEAR(batch.distance[x], expected.distance, 1e-5);
+      for (int k = 0; k < kComponents; ++k)
+        CHECK_NEAR(batch.coordinate(x, k), expected.coordinates[k], 1e-5);
+      for (int p = 0; p < kParameters; ++p)
+        CHECK_NEAR(batch.parameter(x, p), read_chart(manifold.charts, expected, p), 1e-4);
+      if (expected.cell >= 0) CHECK_NEAR(batch.norm[x], expected.norm, 1e-5);
+    }
   }
 }
 
 }  // namespace
 
-TEST_ON_EACH_ISA(scan_matches_its_twin) {
+TEST_ON_EACH_ISA(projection_matches_its_twin) {
   for (const bool normalised : {false, true}) {
-    for (const int per_cell : {1, 1 + kComponents}) {
-      for (int count = 1; count <= kScanPixels; ++count) check_scan(count, 5, normalised, per_cell);
+    for (const Lookup lookup : {Lookup::nearest_centre, Lookup::least_error}) {
+      for (int count = 1; count <= kBatchPatches; ++count)
+        check_projection(count, 5, normalised, lookup);
       for (int length = 1; length <= kSmallWidths; ++length)
-        check_scan(kScanPixels, length, normalised, per_cell);
+        check_projection(kBatchPatches, length, normalised, lookup);
     }
   }
 }

@@ -180,13 +180,11 @@ def draw_contours(
 ) -> None: ...
 
 class EdgeManifold:
+    def __init__(self, arrays: dict[str, NDArray[Any]]) -> None: ...
+
+class OwnSteps:
     def __init__(
-        self,
-        filters: NDArray[Any],
-        charts: NDArray[Any],
-        constants: NDArray[Any],
-        lookup: NDArray[Any],
-        bounds: NDArray[Any],
+        self, manifold: Manifold, window: NDArray[np.bool_], labels: list[int]
     ) -> None: ...
 
 class Detector:
@@ -203,6 +201,7 @@ class Detector:
         transfer: Transfer,
         threads: int,
         top_bottom_left_right: Sequence[float],
+        own_steps: OwnSteps | None,
         /,
     ) -> dict[str, NDArray[Any]]: ...
 
@@ -292,12 +291,3 @@ def denoise(
 def scan(
     image: Tile, manifold: Manifold, window: NDArray[np.bool_], threads: int
 ) -> tuple[NDArray[np.int32], NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]: ...
-def refit(
-    image: Tile,
-    manifold: Manifold,
-    window: NDArray[np.bool_],
-    points: NDArray[np.float64],
-    labels: list[int],
-    transfer: Transfer,
-    threads: int,
-) -> NDArray[np.float64]: ...

@@ -3,8 +3,8 @@
 import numpy as np
 
 from edgefold import _core
-from edgefold._filtering.denoise import DENOISE_MANIFOLD
 from edgefold._manifold.manifold import Manifold
+from edgefold._manifold.storage import SHIPPED
 
 SIDE = 8
 
@@ -31,4 +31,4 @@ def train(samples: int = 40_000, seed: int = 0) -> Manifold:
 
 
 if __name__ == "__main__":
-    train().save(DENOISE_MANIFOLD)
+    train().save(SHIPPED["denoise"])

@@ -3,11 +3,10 @@
 from typing import Any
 
 import cv2
-import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from edgefold._edges.search import EDGE_MANIFOLD
+from edgefold._manifold.storage import SHIPPED, write_detector
 from training import clean_steps, real_edges
 from training.examples import draw_examples
 
@@ -21,4 +20,4 @@ def train(scenes: int = 2500, steps: int = 40_000, seed: int = 1) -> dict[str, N
 
 
 if __name__ == "__main__":
-    np.savez_compressed(EDGE_MANIFOLD, allow_pickle=False, **train())
+    write_detector(SHIPPED["edges"], train())

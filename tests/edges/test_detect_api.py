@@ -16,7 +16,7 @@ from scipy.ndimage import gaussian_filter
 
 import edgefold as ef
 from edgefold import _core
-from edgefold._edges import search
+from edgefold._edges import manifolds
 from tests.scenes import Line, as_bytes, blobs
 
 
@@ -110,8 +110,10 @@ def test_a_tile_with_its_halo_gives_the_whole_image_answer(rng, scale):
     statistics = _core.measure_statistics(_core.Tile(image))
 
     def rows_of(tile, bounds):
-        manifold, linear = search.edge_manifold(), _core.Transfer()
-        found = _core.Detector().detect(tile, statistics, manifold, None, scale, linear, 1, bounds)
+        manifold, linear = manifolds.edge_manifold(), _core.Transfer()
+        found = _core.Detector().detect(
+            tile, statistics, manifold, None, scale, linear, 1, bounds, None
+        )
         return np.unique(np.column_stack(list(found.values())), axis=0)
 
     bounds = np.add([top, top + 100, left, left + 100], halo - 0.5)

@@ -1,6 +1,4 @@
-"""scan, denoise and detect with a manifold."""
-
-import pickle
+"""scan and denoise."""
 
 import imagecodecs
 import numpy as np
@@ -12,7 +10,7 @@ from PIL import Image
 import edgefold as ef
 from edgefold._io.files import read_picture
 from edgefold.cli import main
-from tests.scenes import Disc, Line, as_bytes, blobs, expose, inside, picture, rms, wrap
+from tests.scenes import Disc, blobs, rms
 from training.denoise import train
 
 
@@ -106,58 +104,6 @@ def test_the_command_keeps_depth_colour_and_transfer(rng, tmp_path):
         assert (after.encoding, after.pixels.dtype) == (before.encoding, before.pixels.dtype)
         assert np.array_equal(after.pixels, ef.denoise(before.pixels))
     assert main(["denoise", str(tmp_path), "--noise", "-1"]) == 2
-
-
-def flare(distance, blur):
-    """A lens that spills light to the dark side: half the step is softer, and 1 px early."""
-    return (np.tanh(distance / blur) + np.tanh((distance + 1) / (1.5 * blur))) / 4 + 0.5
-
-
-@pytest.fixture(scope="module")
-def lens():
-    direction, position, blur = (
-        np.random.default_rng(0).uniform((-np.pi, -1, 0.8), (np.pi, 1, 1.6), (6000, 3)).T[..., None]
-    )
-    y, x = np.mgrid[-4:5, -4:5].reshape(2, -1)
-    patches = expose(
-        lambda x, y: flare(x * np.cos(direction) - y * np.sin(direction) - position, blur), x, y
-    )
-    return ef.Manifold.fit(
-        patches.reshape(-1, 9, 9),
-        cells=48,
-        parameters={"direction": direction[:, 0], "position": position[:, 0], "blur": blur[:, 0]},
-        periods={"direction": 2 * np.pi},
-        normalize=True,
-    )
-
-
-@pytest.mark.parametrize("direction", [0.3, 2.2, np.pi])
-@pytest.mark.parametrize("colour", [[100], [120, -20, 122.5]])
-def test_a_manifold_of_the_lens_removes_the_bias(lens, direction, colour):
-    line = Line(direction)
-    image = 30 + picture(lambda x, y: flare(line.distance(x, y), 1.2), 64)[..., None] * colour
-    default, own = inside(ef.detect(image)), inside(ef.detect(image, manifold=lens))
-    assert rms(line.distance(default.x, default.y)) > 0.3
-    assert len(own) > 0.9 * len(default)
-    assert rms(line.distance(own.x, own.y)) < 0.02
-    assert rms(wrap(own.direction - direction)) < 0.01
-    assert rms(own.blur - 1.2) < 0.03
-    assert rms(own.contrast - 100) < 8
-
-
-def test_the_manifold_is_an_option_like_the_others(lens):
-    light = picture(lambda x, y: flare(Line(1).distance(x, y), 1.2), 64)
-    edges = ef.detect(light, manifold=lens)
-    assert as_bytes(ef.detect(light, **edges.options)) == as_bytes(edges)
-    assert as_bytes(pickle.loads(pickle.dumps(ef.Detector(manifold=lens)))(light)) == as_bytes(
-        edges
-    )
-    middle = float(np.median(edges.contrast))
-    assert 0 < len(ef.detect(light, manifold=lens, min_contrast=middle)) < len(edges)
-    coded = 1.055 * (0.1 + 0.8 * light) ** (1 / 2.4) - 0.055
-    decoded = ef.detect(coded, manifold=lens, transfer="srgb")
-    assert rms(Line(1).distance(decoded.x, decoded.y)) < 0.02
-    assert len(ef.detect(np.zeros((9, 9)), manifold=lens)) == 0
 
 
 def test_unsuitable_manifolds_are_refused(rng):

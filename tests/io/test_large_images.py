@@ -103,7 +103,7 @@ def test_tiles_refit_on_the_callers_manifold(rng, use_small_tiles):
     use_small_tiles()
     tiled = efd.detect(da.from_array(image, 500), manifold=manifold)
     assert whole.x.max() > 1200
-    np.testing.assert_allclose(in_reading_order(tiled), in_reading_order(whole), atol=1e-4)
+    np.testing.assert_array_equal(in_reading_order(tiled), in_reading_order(whole))
 
 
 @pytest.mark.parametrize(

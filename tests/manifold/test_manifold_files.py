@@ -87,7 +87,7 @@ def header(**changes):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("header", header(version=2), "version 2.*upgrade"),
+        ("header", header(version=3), "version 3.*upgrade"),
         ("header", header(format="other"), "not an edgefold manifold"),
         ("header", None, "not an edgefold manifold"),
         ("header", header(names=["a"]), "charts must be"),

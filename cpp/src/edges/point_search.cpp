@@ -2,6 +2,7 @@
 
 #include "base/threads.hpp"
 #include "edges/chains/polarity.hpp"
+#include "edges/fit/own_steps.hpp"
 
 namespace edgefold {
 
@@ -27,8 +28,15 @@ void PointSearch::find(const Job& job, const Octave& octave, const Area& area, R
     read(worker.planes, block);
     const Thresholds local =
         worker.nodes.survey(block, thresholds, job.statistics.noise_model.map, octave.scale);
+    const auto own = [&](const Peaks& peaks, int count, Fits& fits, Hopefuls& hopefuls,
+                         int hopeful) {
+      if (!job.options.own_steps) return hopeful;
+      return job.options.own_steps->measure(
+          {job.tile, job.statistics, job.options.transfer, octave}, block, peaks, count, fits,
+          hopefuls, hopeful);
+    };
     const auto fit = [&](PointTable& to, int first) {
-      return worker.fitter.fit(block, job.manifold, local, to, first);
+      return worker.fitter.fit(block, job.manifold, local, to, first, std::ref(own));
     };
     points.add(number, std::ref(fit), job.threads > 1 ? &worker.points : nullptr);
   });

@@ -8,11 +8,14 @@
 
 namespace edgefold {
 
+class OwnSteps;
+
 struct DetectOptions {
   std::optional<double> min_contrast;  // in the image's units; replaces the automatic floors
   int scale = 1;                       // 1, 2 or 4
   Transfer transfer = {};
   int threads = 0;
+  const OwnSteps* own_steps = nullptr;  // the caller's manifold, if any
 };
 
 // For the octave reduced by `scale`, and as yet for no block of it.

@@ -56,6 +56,17 @@ inline constexpr int kCleanRounds = 3;   // of finding that cell
 inline constexpr float kChartError = 0.0015f;
 inline constexpr float kCurvedChartError = 30;  // times that, for each unit of curvature
 
+// --- The caller's own manifold ---
+
+// An answer that moves a fit more than this, in full-size px and radians, is of another edge.
+inline constexpr float kOwnFarthest = 3, kOwnLargestTurn = 0.5f;
+// One this far from its window's middle is measured again, as the manual asks for a cover of 1 px.
+// That gains nothing in clutter, whose residual is above this share of its contrast.
+inline constexpr float kOwnOffCentre = 0.9f, kOwnLoneStep = 0.1f;
+// It measures edges from this share of its narrowest step's width to this of its widest's. The
+// built-in fit reads the core of a profile with a skirt, so the first is generous.
+inline constexpr float kOwnNarrowest = 0.5f, kOwnWidest = 1.1f;
+
 // --- Chains ---
 
 // A patch's own curvature is noisy, and drags its position along. It counts from this many

@@ -7,52 +7,35 @@
 #include "base/threads.hpp"
 
 namespace edgefold {
-namespace {
 
 using Eigen::Index;
 
-void fill_monomials(const double* coordinates, Index count, Index terms, double* powers) {
-  std::fill_n(powers, terms, 0.0);
-  powers[0] = 1;
+std::vector<Monomial> list_monomials(Index coordinates, Index terms) {
+  std::vector<Monomial> list(1);
+  const auto size = [&] { return static_cast<int>(list.size()); };
   // Terms [first, end[j]) are those of the previous degree that use no variable after j.
-  Index end[Charts::kMostComponents];
-  std::fill_n(end, count, 1);
-  for (Index first = 0, next = 1; next < terms && count > 0;) {
-    const Index next_first = next;
-    for (Index j = 0; j < count; ++j) {
-      for (Index term = first; term < end[j] && next < terms; ++term) {
-        powers[next++] = powers[term] * coordinates[j];
-      }
-      end[j] = next;
+  std::vector<int> end(coordinates, 1);
+  for (int first = 0; size() < terms && coordinates > 0;) {
+    const int next_first = size();
+    for (int j = 0; j < coordinates; ++j) {
+      for (int term = first; term < end[j] && size() < terms; ++term) list.push_back({term, j});
+      end[j] = size();
     }
     first = next_first;
   }
+  return list;
 }
-
-}  // namespace
 
 Rows<double> monomials(const RowsView<double>& coordinates, int terms) {
-  Rows<double> powers(coordinates.rows(), terms);
+  const std::vector<Monomial> list = list_monomials(coordinates.cols(), terms);
+  Rows<double> powers = Rows<double>::Zero(coordinates.rows(), terms);
   InterruptPoll poll;
   for (Index i = 0; i < powers.rows(); ++i, poll()) {
-    fill_monomials(coordinates.row(i).data(), coordinates.cols(), terms, powers.row(i).data());
+    powers(i, 0) = 1;
+    for (std::size_t term = 1; term < list.size(); ++term)
+      powers(i, term) = powers(i, list[term].earlier) * coordinates(i, list[term].coordinate);
   }
   return powers;
-}
-
-void Charts::evaluate(Index cell, const float* coordinates, double* values) const {
-  double scaled[kMostComponents], powers[kMostTerms];
-  for (Index k = 0; k < scales.cols(); ++k) {
-    scaled[k] = std::clamp(coordinates[k] * scales(cell, k), -kReach, kReach);
-  }
-  const Index count = terms();
-  fill_monomials(scaled, scales.cols(), count, powers);
-  for (Index p = 0; p < parameters(); ++p) {
-    double value = 0;
-    for (Index t = 0; t < count; ++t) value += powers[t] * coefficients(cell * count + t, p);
-    if (periods[p] > 0) value -= periods[p] * std::floor((value - starts[p]) / periods[p]);
-    values[p] = value;
-  }
 }
 
 Rows<double> fit_chart(const RowsView<double>& coordinates, const RowsView<double>& parameters,

@@ -39,28 +39,11 @@ struct Partition {
   Eigen::VectorXf error;  // squared distance from each patch to its cell's centre or plane
 };
 
-// A manifold's filters, laid out for the search. Threads may share one.
-class CellFinder {
- public:
-  CellFinder(const LocalPca& manifold, Lookup lookup);
-  Partition operator()(const RowsView<float>& patches) const;  // best for a few hundred patches
-
- private:
-  Eigen::Index cells_, components_;
-  Eigen::RowVectorXf origin_;  // dot products lose less to rounding about the centres' mean
-  FilterBank bank_;            // every centre, then every first axis, and so on
-  Eigen::ArrayXf at_centres_;  // each filter's response to its own cell's centre
-};
-
 // Lloyd's algorithm, with the distance of the lookup rule as the distortion. The result depends on
 // the seed and not on the thread count. Needs at least as many patches as cells.
 LocalPca fit_local_pca(const RowsView<float>& patches, const LocalPcaOptions& options);
 
 Partition partition(const LocalPca& manifold, const RowsView<float>& patches, int threads,
                     Lookup lookup = Lookup::least_error);
-
-// Runs task(first, count) over blocks of patches that do not depend on the thread count.
-void for_each_block(Eigen::Index patches, int threads,
-                    const std::function<void(Eigen::Index, Eigen::Index)>& task);
 
 }  // namespace edgefold

@@ -1,7 +1,7 @@
 #include "manifold/manifold.hpp"
 
-#include <cmath>
 #include <limits>
+#include <optional>
 
 #include "base/threads.hpp"
 
@@ -10,76 +10,58 @@ namespace {
 
 using Eigen::Index;
 
-constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
-
-// A block of patches, taken apart.
-struct Decomposition {
-  Eigen::VectorXi cell;
-  Rows<float> coordinates;
-  Rows<float> residual;  // patch less reconstruction, in the patch's units
-  Eigen::VectorXf norm;
-};
-
-Decomposition decompose(const Manifold& manifold, const CellFinder& find_cells,
-                        Rows<float> patches) {
-  const LocalPca& pca = manifold.pca;
-  Decomposition parts;
-  parts.norm.setOnes(patches.rows());
-  if (manifold.normalize) parts.norm = normalize_patches(patches).norm;
-  parts.cell = find_cells(patches).cell;
-  parts.coordinates.resize(patches.rows(), pca.components());
-  for (Index i = 0; i < patches.rows(); ++i) {
-    auto left = patches.row(i);
-    left -= pca.centres.row(parts.cell[i]);
-    for (Index k = 0; k < pca.components(); ++k) {
-      const auto axis = pca.axes.row(parts.cell[i] * pca.components() + k);
-      parts.coordinates(i, k) = left.dot(axis);
-      left -= parts.coordinates(i, k) * axis;
+// Calls visit(batch, first, count) for each batch of the patches, once it is projected.
+template <class Visit>
+void for_each_batch(const ProjectionTables& tables, const RowsView<float>& patches, int threads,
+                    Visit visit) {
+  std::vector<std::optional<Projector>> batches(thread_count(threads));
+  constexpr Index kTask = 4 * kBatchPatches;
+  parallel_for(divide_up(patches.rows(), kTask), batches.size(), [&](Index task, int thread) {
+    Projector& batch = batches[thread] ? *batches[thread] : batches[thread].emplace(tables);
+    const Index end = std::min((task + 1) * kTask, patches.rows());
+    for (Index first = task * kTask; first < end; first += kBatchPatches) {
+      const int count = std::min<Index>(kBatchPatches, end - first);
+      for (int i = 0; i < count; ++i)
+        std::copy_n(patches.row(first + i).data(), patches.cols(), batch.patches + i * batch.pitch);
+      batch.project(count);
+      visit(batch, first, count);
     }
-    left *= parts.norm[i];
-    if (!std::isfinite(left.sum())) {
-      parts.cell[i] = -1;
-      parts.coordinates.row(i).setConstant(kNan);
-      left.setConstant(kNan);
-    }
-  }
-  parts.residual = std::move(patches);
-  return parts;
+  });
 }
 
 }  // namespace
 
-Levels normalize_patches(Rows<float>& patches) {
-  Levels levels{Eigen::VectorXf(patches.rows()), Eigen::VectorXf(patches.rows())};
+void normalize_patches(Rows<float>& patches) {
   InterruptPoll poll;
   for (Index i = 0; i < patches.rows(); ++i, poll()) {
     auto patch = patches.row(i).array();
     const float first = patch[0];  // taking it out leaves a flat patch exactly zero
     patch -= first;
-    const float mean = patch.mean();
-    patch -= mean;
-    levels.mean[i] = first + mean;
-    levels.norm[i] = patch.matrix().stableNorm();
-    if (levels.norm[i] > 0) patch /= levels.norm[i];
+    patch -= patch.mean();
+    if (const float norm = patch.matrix().stableNorm(); norm > 0) patch /= norm;
   }
-  return levels;
 }
+
+Manifold::Manifold(LocalPca cells, bool normalizes, Lookup rule, Charts labels)
+    : pca(std::move(cells)),
+      normalize(normalizes),
+      lookup(rule),
+      charts(std::move(labels)),
+      tables(pca, normalize, lookup, charts) {}
 
 Projection Manifold::project(const RowsView<float>& patches, int threads) const {
   const Index total = patches.rows();
   Projection found{Eigen::VectorXi(total), Rows<float>(total, pca.components()),
-                   Eigen::VectorXf(total),
-                   Rows<double>::Constant(total, charts.parameters(), kNan)};
-  const CellFinder find_cells(pca, lookup);
-  for_each_block(total, threads, [&](Index first, Index count) {
-    const Decomposition parts = decompose(*this, find_cells, patches.middleRows(first, count));
-    found.cell.segment(first, count) = parts.cell;
-    found.coordinates.middleRows(first, count) = parts.coordinates;
-    for (Index i = 0; i < count; ++i) {
-      found.distance[first + i] = parts.cell[i] < 0 ? kNan : parts.residual.row(i).stableNorm();
-      if (parts.cell[i] < 0 || parts.norm[i] == 0 || charts.parameters() == 0) continue;
-      charts.evaluate(parts.cell[i], parts.coordinates.data() + i * pca.components(),
-                      &found.parameters(first + i, 0));
+                   Eigen::VectorXf(total), Rows<double>(total, charts.parameters())};
+  for_each_batch(tables, patches, threads, [&](Projector& batch, Index first, int count) {
+    batch.read_charts(count);
+    for (int i = 0; i < count; ++i) {
+      found.cell[first + i] = batch.cell[i];
+      found.distance[first + i] = batch.distance[i];
+      for (Index k = 0; k < found.coordinates.cols(); ++k)
+        found.coordinates(first + i, k) = batch.coordinate(i, k);
+      for (Index p = 0; p < found.parameters.cols(); ++p)
+        found.parameters(first + i, p) = batch.parameter(i, p);
     }
   });
   return found;
@@ -87,10 +69,14 @@ Projection Manifold::project(const RowsView<float>& patches, int threads) const 
 
 Rows<float> Manifold::reconstruct(const RowsView<float>& patches, int threads) const {
   Rows<float> rebuilt(patches.rows(), patches.cols());
-  const CellFinder find_cells(pca, lookup);
-  for_each_block(patches.rows(), threads, [&](Index first, Index count) {
-    const auto block = patches.middleRows(first, count);
-    rebuilt.middleRows(first, count) = block - decompose(*this, find_cells, block).residual;
+  for_each_batch(tables, patches, threads, [&](Projector& batch, Index first, int count) {
+    for (int i = 0; i < count; ++i) {
+      const Eigen::Map<Eigen::RowVectorXf> residual(batch.residuals + i * batch.pitch,
+                                                    patches.cols());
+      const float norm =
+          batch.cell[i] < 0 ? std::numeric_limits<float>::quiet_NaN() : batch.norm[i];
+      rebuilt.row(first + i) = patches.row(first + i) - norm * residual;
+    }
   });
   return rebuilt;
 }

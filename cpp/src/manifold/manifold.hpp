@@ -1,8 +1,7 @@
 // A trained manifold: cells to project on, and charts that turn coordinates into parameters.
 #pragma once
 
-#include "manifold/chart.hpp"
-#include "manifold/local_pca.hpp"
+#include "manifold/projection.hpp"
 
 namespace edgefold {
 
@@ -15,20 +14,19 @@ struct Projection {
 };
 
 struct Manifold {
+  Manifold(LocalPca cells, bool normalizes, Lookup rule, Charts labels);
+
   LocalPca pca;
   bool normalize;  // patches lose their mean and norm before they are projected
   Lookup lookup;
-  Charts charts;  // charts.evaluate() takes a cell and coordinates to parameters
+  Charts charts;
+  ProjectionTables tables;  // all the above, for the kernels
 
   Projection project(const RowsView<float>& patches, int threads) const;
   Rows<float> reconstruct(const RowsView<float>& patches, int threads) const;
 };
 
-struct Levels {
-  Eigen::VectorXf mean, norm;
-};
-
-// Gives each patch a mean of 0 and a norm of 1, and returns what they were. A flat one becomes 0.
-Levels normalize_patches(Rows<float>& patches);
+// Gives each patch a mean of 0 and a norm of 1. A flat one becomes 0.
+void normalize_patches(Rows<float>& patches);
 
 }  // namespace edgefold

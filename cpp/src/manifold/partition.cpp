@@ -1,4 +1,4 @@
-// The search for each patch's cell.
+// Training's search for each patch's cell, which needs no coordinates.
 #include <algorithm>
 
 #include "base/threads.hpp"
@@ -22,7 +22,18 @@ Rows<float> search_filters(const LocalPca& manifold, Index components,
   return filters;
 }
 
-}  // namespace
+// A manifold's filters, laid out for the search. Threads may share one.
+class CellFinder {
+ public:
+  CellFinder(const LocalPca& manifold, Lookup lookup);
+  Partition operator()(const RowsView<float>& patches) const;  // best for a few hundred patches
+
+ private:
+  Eigen::Index cells_, components_;
+  Eigen::RowVectorXf origin_;  // dot products lose less to rounding about the centres' mean
+  FilterBank bank_;            // every centre, then every first axis, and so on
+  Eigen::ArrayXf at_centres_;  // each filter's response to its own cell's centre
+};
 
 CellFinder::CellFinder(const LocalPca& manifold, Lookup lookup)
     : cells_(manifold.cells()),
@@ -60,21 +71,19 @@ Partition CellFinder::operator()(const RowsView<float>& patches) const {
   return parts;
 }
 
-void for_each_block(Index patches, int threads, const std::function<void(Index, Index)>& task) {
-  parallel_for((patches + kBlock - 1) / kBlock, thread_count(threads), [&](Index block, int) {
-    task(block * kBlock, std::min(kBlock, patches - block * kBlock));
-  });
-}
+}  // namespace
 
 Partition partition(const LocalPca& manifold, const RowsView<float>& patches, int threads,
                     Lookup lookup) {
   const CellFinder find_cells(manifold, lookup);
   Partition parts{Eigen::VectorXi(patches.rows()), Eigen::VectorXf(patches.rows())};
-  for_each_block(patches.rows(), threads, [&](Index first, Index count) {
-    const Partition some = find_cells(patches.middleRows(first, count));
-    parts.cell.segment(first, count) = some.cell;
-    parts.error.segment(first, count) = some.error;
-  });
+  parallel_for(
+      (patches.rows() + kBlock - 1) / kBlock, thread_count(threads), [&](Index block, int) {
+        const Index first = block * kBlock, count = std::min(kBlock, patches.rows() - first);
+        const Partition some = find_cells(patches.middleRows(first, count));
+        parts.cell.segment(first, count) = some.cell;
+        parts.error.segment(first, count) = some.error;
+      });
   return parts;
 }
 

@@ -1,4 +1,4 @@
-// Manifold::project at every pixel, as a bank of filters (Huggins and Zucker).
+// Manifold::project at every pixel.
 #pragma once
 
 #include <cstdint>

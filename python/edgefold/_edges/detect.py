@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edgefold import _core
-from edgefold._edges.refit import check_step_manifold
+from edgefold._edges.manifolds import check_step_manifold
 from edgefold._edges.results import Edges
 from edgefold._edges.search import Search, join
 from edgefold._edges.transfer import check_transfer, curve_shown, with_option
@@ -152,7 +152,8 @@ def detect(
         units.
     manifold
         Your own step edges, to measure the points with. It must be normalised, have a window, and
-        be labelled with direction, position and blur, as ``ef.models.Step`` is.
+        be labelled with direction, position and blur, as ``ef.models.Step`` is. The default is
+        ``Manifold.builtin("edges")``.
     mask
         (H, W), False where pixels are to count as missing. Its rim is no edge.
     threads

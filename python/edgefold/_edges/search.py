@@ -4,20 +4,16 @@ import functools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edgefold import _core
-from edgefold._edges.refit import CANDIDATE_SHARE, refit
+from edgefold._edges.manifolds import tables_for
 from edgefold._edges.results import Edges
 from edgefold._io import tiling
 from edgefold._io.curves import Encoding
 from edgefold._io.images import Image
-
-EDGE_MANIFOLD = Path(__file__).parents[1] / "data" / "edge_manifold.npz"
 
 # glibc gives a block over 32 MB pages of its own, which cost nothing until written and grow without
 # a copy. A smaller one would leave a hole in the heap each time it moved.
@@ -28,11 +24,8 @@ _REMAPPED_BYTES = 33 << 20
 # pixel of the image.
 _TILES_WANTED = 10
 
-
-@functools.cache
-def edge_manifold() -> _core.EdgeManifold:
-    with np.load(EDGE_MANIFOLD) as arrays:
-        return _core.EdgeManifold(dict(arrays))
+# The detector's halo allows for a manifold's window that is less than this many px across.
+_WINDOW_IN_HALO = 64
 
 
 @dataclass(frozen=True)
@@ -51,6 +44,8 @@ class Search:
 
     def job(self, buffers: _core.Detector | None = None) -> tiling.Job[Edges]:
         halo = _core.Detector.halo * self.options["scale"]
+        if manifold := self.options.get("manifold"):
+            halo += max(manifold.window.shape) // _WINDOW_IN_HALO * _WINDOW_IN_HALO
         work = functools.partial(self.in_tile, buffers=buffers)
         return tiling.Job(work, *tiling.cut(self.shape, halo, _TILES_WANTED))
 
@@ -62,33 +57,24 @@ class Search:
         for span, size in zip((row, column), self.shape, strict=True):
             bounds.append(span.own.start - 0.5 if span.own.start > 0 else -math.inf)
             bounds.append(span.own.stop - 0.5 if span.own.stop < size else math.inf)
-        return self._finish(image, self._find(image, buffers or _core.Detector(), bounds))
+        return self._find(image, buffers or _core.Detector(), bounds)
 
     def in_whole(self, image: Image, buffers: _core.Detector) -> Edges:
-        return self._finish(image, self._find(image, buffers, (-math.inf, math.inf) * 2))
+        return self._find(image, buffers, (-math.inf, math.inf) * 2)
 
-    def _find(
-        self, image: Image, buffers: _core.Detector, bounds: Sequence[float]
-    ) -> dict[str, NDArray[Any]]:
-        least = self.options["min_contrast"]
-        return buffers.detect(
+    def _find(self, image: Image, buffers: _core.Detector, bounds: Sequence[float]) -> Edges:
+        manifold, own_steps = tables_for(self.options.get("manifold"))
+        columns = buffers.detect(
             image.tile(),
             self.statistics,
-            edge_manifold(),
-            least * CANDIDATE_SHARE if least and "manifold" in self.options else least,
+            manifold,
+            self.options["min_contrast"],
             self.options["scale"],
             self.transfer,
             self.threads,
             bounds,
+            own_steps,
         )
-
-    def _finish(self, image: Image, columns: dict[str, NDArray[Any]]) -> Edges:
-        if manifold := self.options.get("manifold"):
-            # Refitting counts from the tile's own corner.
-            columns = _shifted(columns, -image.left, -image.top)
-            least = self.options["min_contrast"]
-            columns = refit(columns, image.tile(), manifold, least, self.transfer, self.threads)
-            columns = _shifted(columns, image.left, image.top)
         noise = self.statistics.channel_noise()
         return Edges(
             **columns,
@@ -98,10 +84,6 @@ class Search:
             transfer=self.encoding.curve.name,
             transfer_reason=self.encoding.reason,
         )
-
-
-def _shifted(columns: dict[str, NDArray[Any]], dx: int, dy: int) -> dict[str, NDArray[Any]]:
-    return {**columns, "x": columns["x"] + dx, "y": columns["y"] + dy}
 
 
 def join(tiles: Iterable[Edges]) -> Edges:

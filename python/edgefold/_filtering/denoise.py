@@ -1,7 +1,6 @@
 """``denoise``."""
 
 import functools
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,10 @@ from edgefold._io.images import ImageLike, as_image
 from edgefold._manifold.manifold import Manifold
 from edgefold._run import checks
 
-DENOISE_MANIFOLD = Path(__file__).parents[1] / "data" / "denoise_manifold.npz"
-
 
 @functools.cache
 def _default_manifold() -> Manifold:
-    return Manifold.load(DENOISE_MANIFOLD)
+    return Manifold.builtin("denoise")
 
 
 def denoise(

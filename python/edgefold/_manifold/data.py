@@ -10,7 +10,8 @@ from edgefold import _core
 from edgefold._run.patches import Window
 
 LOOKUPS = {"centre": _core.Lookup.nearest_centre, "error": _core.Lookup.least_error}
-MOST_COMPONENTS, MOST_TERMS = 64, 256  # as in cpp/manifold/chart.hpp
+MOST_COMPONENTS, MOST_TERMS = 64, 256
+STEP_LABELS = ("direction", "position", "blur", "curvature")  # as in ef.models.Step
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class ManifoldData:
     periods: NDArray[np.float64]
     starts: NDArray[np.float64]
     options: dict[str, Any] = field(default_factory=dict)
+    detector: dict[str, NDArray[Any]] | None = None  # the arrays of version 2, which give the rest
 
     def to_core(self) -> _core.Manifold:
         """Check the arrays, make them read-only, and copy them to C++."""

@@ -1,5 +1,6 @@
 """``Manifold`` and the result of projecting on it."""
 
+import functools
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from edgefold import _core
 from edgefold._io.images import ImageLike, as_image
 from edgefold._manifold import pictures, storage
-from edgefold._manifold.data import ManifoldData
+from edgefold._manifold.data import STEP_LABELS, ManifoldData
 from edgefold._manifold.training import Options, train
 from edgefold._run import checks
 from edgefold._run.patches import Window, as_patches, as_rows, as_window, less_offsets
@@ -65,12 +66,13 @@ class Manifold:
     """A family of patches, as cells that each have a centre and a few principal components.
 
     This is the local PCA of Huggins and Zucker, "Representing Edge Models via Local Principal
-    Component Analysis". Make one with `fit`, `from_model` or `load`. It is immutable, and pickles.
+    Component Analysis". Make one with `fit`, `from_model`, `load` or `builtin`. It is immutable,
+    and pickles.
     """
 
     def __init__(self, data: ManifoldData) -> None:
         if not isinstance(data, ManifoldData):
-            raise TypeError("make a Manifold with Manifold.fit, .from_model or .load")
+            raise TypeError("make a Manifold with Manifold.fit, .from_model, .load or .builtin")
         self._data = data
         self._core = data.to_core()
 
@@ -191,6 +193,20 @@ class Manifold:
         except ValueError as error:
             raise ValueError(f"cannot load {os.fspath(path)}: {error}") from error
 
+    @classmethod
+    def builtin(cls, name: str) -> "Manifold":
+        """The manifold that `detect` ("edges") or `denoise` ("denoise") uses by default.
+
+        Examples
+        --------
+        >>> Manifold.builtin("edges").parameter_names
+        ('direction', 'position', 'blur', 'curvature')
+        """
+        if not isinstance(name, str) or name not in storage.SHIPPED:
+            names = " and ".join(map(repr, storage.SHIPPED))
+            raise ValueError(f"the built-in manifolds are {names}, got {name!r}")
+        return cls.load(storage.SHIPPED[name])
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an ``.npz`` file to exactly `path`, whole or not at all."""
         storage.write(path, self._data)
@@ -209,7 +225,7 @@ class Manifold:
     def scan(
         self, image: ImageLike, *, mask: ArrayLike | None = None, threads: int | None = None
     ) -> Projection:
-        """`project` the window at every pixel, as a bank of filters. Results are (H, W) planes.
+        """`project` the window at every pixel. Results are (H, W) planes.
 
         Pixel (y, x) is the window's ``(h // 2, w // 2)``. Where it leaves the image or meets
         missing data, the cell is -1 and the rest NaN. Colour is taken as luma.
@@ -311,6 +327,16 @@ class Manifold:
     def options(self) -> dict[str, Any]:
         """The options that it was trained with, as keywords of `fit` or `from_model`."""
         return dict(self._data.options)
+
+    @functools.cached_property
+    def _for_detect(self) -> _core.EdgeManifold | _core.OwnSteps:
+        """A whole detector's tables, or steps that follow the built-in ones."""
+        if self._data.detector is not None:
+            return _core.EdgeManifold(self._data.detector)
+        assert self.window is not None
+        names = self.parameter_names
+        labels = [names.index(name) if name in names else -1 for name in STEP_LABELS]
+        return _core.OwnSteps(self._core, self.window, labels)
 
     def _rows(self, patches: NDArray[Any]) -> tuple[NDArray[np.float32], NDArray[Any]]:
         """What the core takes, and the offsets that were taken out of it."""

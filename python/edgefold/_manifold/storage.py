@@ -7,7 +7,9 @@ reader beside the old ones.
 import json
 import os
 import zipfile
+from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -17,17 +19,35 @@ from edgefold._io.writing import replacing
 from edgefold._manifold.data import ManifoldData
 from edgefold._run.patches import as_window
 
-FORMAT, VERSION = "edgefold manifold", 1
+FORMAT, VERSION = "edgefold manifold", 2
 MOST_BYTES = 2**31  # unpacked; a small archive could otherwise fill the memory
 
+_DATA = Path(__file__).parents[1] / "data"
+SHIPPED = {"edges": _DATA / "edge_manifold.npz", "denoise": _DATA / "denoise_manifold.npz"}
+
+_DETECTOR_ARRAYS = (
+    "real_filters",
+    "first_layer",
+    "second_layer",
+    "last_layer",
+    "clean_filters",
+    "clean_charts",
+    "clean_constants",
+    "clean_lookup",
+    "clean_bounds",
+)
 _ARRAYS = ("centres", "axes", "scales", "charts", "periods", "starts")
 _HEADER = {"normalize": bool, "lookup": str, "names": list, "has_window": bool, "options": dict}
 
 
 def write(path: str | os.PathLike[str], data: ManifoldData) -> None:
+    """In version 1 if that can hold it, so that earlier releases read it too."""
+    if data.detector is not None:
+        write_detector(path, data.detector)
+        return
     header = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 1,
         "normalize": data.normalize,
         "lookup": data.lookup,
         "names": data.names,
@@ -44,6 +64,15 @@ def write(path: str | os.PathLike[str], data: ManifoldData) -> None:
         np.savez(file, **arrays)
 
 
+def write_detector(path: str | os.PathLike[str], arrays: Mapping[str, NDArray[Any]]) -> None:
+    """Version 2, from the detector's arrays by name."""
+    header = np.array(json.dumps({"format": FORMAT, "version": 2}))
+    # The C++ library embeds row-major arrays only.
+    rows = {name: np.ascontiguousarray(arrays[name]) for name in _DETECTOR_ARRAYS}
+    with replacing(path) as file:
+        np.savez_compressed(file, allow_pickle=False, header=header, **rows)
+
+
 def read(path: str | os.PathLike[str]) -> ManifoldData:
     """The file's contents. ``to_core`` checks that they agree with each other."""
     with open(path, "rb") as file, _open_archive(file) as archive:
@@ -53,7 +82,15 @@ def read(path: str | os.PathLike[str]) -> ManifoldData:
                 f"its format is version {header['version']}, and this release reads up to "
                 f"{VERSION}; upgrade edgefold"
             )
-        return _read_version_1(archive, header)
+        if header["version"] == 1:
+            return _read_version_1(archive, header)
+        return _read_version_2(archive)
+
+
+def _read_version_2(archive: zipfile.ZipFile) -> ManifoldData:
+    from edgefold._manifold.unfolding import unfold  # which few programs need
+
+    return unfold({name: _read_array(archive, name) for name in _DETECTOR_ARRAYS})
 
 
 def _read_version_1(archive: zipfile.ZipFile, header: dict[str, Any]) -> ManifoldData:
@@ -68,6 +105,7 @@ def _read_version_1(archive: zipfile.ZipFile, header: dict[str, Any]) -> Manifol
         lookup=header["lookup"],
         names=tuple(header["names"]),
         options=header["options"],
+        detector=None,
         **{name: _read_array(archive, name) for name in _ARRAYS},
     )
 

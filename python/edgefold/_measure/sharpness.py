@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from edgefold import _core
 from edgefold._edges.detect import settled_source
-from edgefold._edges.search import edge_manifold
+from edgefold._edges.manifolds import edge_manifold
 from edgefold._io.images import ImageLike
 from edgefold._run import checks
 

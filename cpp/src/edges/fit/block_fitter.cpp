@@ -6,7 +6,7 @@
 namespace edgefold {
 
 int BlockFitter::fit(Block block, const EdgeManifold& manifold, const Thresholds& thresholds,
-                     PointTable& points, int first) {
+                     PointTable& points, int first, const OwnStage& own) {
   const auto& gradient = kernels<PeakKernels>();
   const auto& cells = kernels<FitKernels>();
   auto& [maxima, peaks, fits, hopefuls] = *(batch_.data() ? batch_.data() : batch_.zeroed(1));
@@ -18,6 +18,7 @@ int BlockFitter::fit(Block block, const EdgeManifold& manifold, const Thresholds
     count = gradient.describe(block, thresholds, maxima, count, peaks);
 
     int clean = cells.measure(block, manifold.real(), thresholds, peaks, count, fits, hopefuls);
+    if (own) clean = own(peaks, count, fits, hopefuls, clean);
     for (int round = 1; clean > 0; ++round) {
       clean = cells.polish(block, manifold.clean(), thresholds, peaks, hopefuls, clean,
                            round == tuning::kCleanRounds, fits);

@@ -3,6 +3,7 @@
 
 #include "edges/candidates/block_places.simd.hpp"
 #include "edges/chains/point_format.simd.hpp"
+#include "edges/fit/direction.simd.hpp"
 #include "edges/fit/fits.hpp"
 #include "edges/tuning.hpp"
 #include "image/pixel_kernels.hpp"
@@ -76,10 +77,8 @@ int settle(const Block& shared_block, const Thresholds& shared_thresholds, const
                         (load(fits.reality + i) > 0.0f);
     const Packer pack(passes & ~is_missing(block, nearest_row, nearest_column, passes));
 
-    const Mask reversed = load(peaks.slope + i) < 0.0f;
-    const Floats sign = choose(reversed, -1, 1);
-    const Floats direction =
-        wrap_angle(select(steep > 0.0f, angle - kPi / 2, -angle) + choose(reversed, kPi, 0));
+    const Floats slope = load(peaks.slope + i), sign = choose(slope < 0.0f, -1, 1);
+    const Floats direction = wrap_angle(direction_of(angle, steep > 0.0f, slope));
     const auto place = [](int origin, Floats whole, Floats part) {
       return ((to_ints(whole) + origin) << Point::kFractionBits) +
              xsimd::nearbyint_as_int(part * kPerPixel);
