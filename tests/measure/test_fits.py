@@ -96,6 +96,19 @@ def test_a_line_beside_a_disc(direction):
     assert fit.length > 88
 
 
+@pytest.mark.parametrize("swell", [0.8, 1, 1.2, 1.5])
+def test_a_ring_out_of_round_is_fitted_whole(swell):
+    turn = np.exp(2j * np.pi * np.arange(3000) / 3000)
+    ring = points(700 + 700j + (600 + swell * (turn**2).real) * turn, turn, std=0.13)
+    assert ef.fit_circle(ring).radius == pytest.approx(600, abs=0.02)
+
+
+def test_close_rings_are_not_fitted_as_one():
+    turn = np.exp(2j * np.pi * np.arange(2000) / 2000)
+    rings = points(400 + 400j + (300 + 2.5 * (np.arange(2000) % 2)) * turn, turn, std=0.13)
+    assert abs(ef.fit_circle(rings).radius - 301.25) == pytest.approx(1.25, abs=0.01)
+
+
 @pytest.mark.parametrize("blur", [0.7, 3])
 def test_standard_errors_match_the_scatter(rng, blur):
     disc, step = Disc(30, blur).image(), Line(0.3, blur, size=96).image()

@@ -243,6 +243,18 @@ std::optional<std::pair<Shape, Weights>> refine(Shape shape, const Points& point
   return std::pair{shape, weights};
 }
 
+template <class Shape>
+Weights votes_for(const Shape& shape, const Points& points, double band) {
+  Weights votes;
+  InterruptPoll poll;
+  for (const Point& p : points) poll(), votes.push_back(vote(shape, p, band) > 0);
+  return votes;
+}
+
+double count_of(const Weights& weights) {
+  return std::count_if(weights.begin(), weights.end(), [](double weight) { return weight > 0; });
+}
+
 Line centred(Line line, const Points& points, const Weights& weights) {
   double sum = 0;
   for (std::size_t i = 0; i < points.size(); ++i) sum += weights[i] * line.along(points[i]);
@@ -300,6 +312,18 @@ std::optional<Fit<Shape>> fit(const Points& points, double least_share) {
   if (!found) return {};
   auto refined = refine(*found, points, least_band, true);
   if (!refined) refined = refine(*found, points, least_band, false);
+
+  // On a part that is out of true, the consensus can hug one side and disown the rest. So start
+  // again from all that is near. Two close outlines have nothing between them, and stay apart.
+  const double first_count = count_of(refined->second);
+  const Weights near = votes_for(refined->first, points, 6 * least_band);
+  if (count_of(near) > 1.2 * first_count) {
+    const auto whole = refine(descend(refined->first, points, near, 8), points, least_band, true);
+    if (whole && count_of(whole->second) > 1.2 * first_count &&
+        count_of(votes_for(whole->first, points, least_band)) > 0.5 * first_count) {
+      refined = whole;
+    }
+  }
   return summarise(refined->first, points, refined->second);
 }
 
