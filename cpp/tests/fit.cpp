@@ -96,9 +96,9 @@ struct RealFit : Decisions {
     largest = patch.largest;
 
     const double noise = scene.thresholds.surroundings.pixel_over_noise * peaks.noise[i],
-                 gap =
-                     (kRealCellGap + kCurvedGap * std::abs(curvature)) * patch.inflation * contrast;
-    hopeful = !above(patch.variance,
+                 gap = (kRealCellGap + kCurvedGap * std::abs(curvature)) * contrast;
+    hopeful = peaks.significance[i] > kStrongSignificance &&
+              !above(patch.variance,
                      kNoiseAlone * noise * noise + std::pow(gap / peaks.width[i], 2), 0.15);
     // Few pixels leave a fit to the prior, and to rounding.
     close |= patch.inflation > 8;
@@ -179,7 +179,7 @@ struct CleanFit : Decisions {
     const double disturbance =
         patch.inflation * std::max(noise / contrast + kMisfitHarm * misfit,
                                    kChartError * (patch.inflation + kCurvedChartError * bent));
-    position_std = disturbance * bounded(chart[Cell::kPositionNoise], 0.4, 8);
+    position_std = disturbance * bounded(chart[Cell::kPositionNoise], 0.4, 40);
     curvature_std = disturbance * constants[Cell::kCurvatureNoise];
 
     // A curvature that noise could have made is taken back, with all that it dragged along.
@@ -194,8 +194,9 @@ struct CleanFit : Decisions {
           position_slope, tilt_slope);
 
     const bool upright = sign * patch.dots[0] > 0;
-    strayed = !last && upright && !above(misfit, kRealCellGap, 0.02) &&
-              (above(reach, 1, 0.03) || (!whole && above(misfit, kCleanMisfit, 0.05)));
+    strayed = !last && upright && !above(misfit, 2 * kUncleanMisfit * patch.inflation, 0.02) &&
+              (above(reach, 1 + kRimsOfNoise * noise / contrast, 0.03) ||
+               (!whole && above(misfit, kCleanMisfit, 0.05)));
     weight = !upright || strayed
                  ? 0
                  : bounded((kUncleanMisfit - misfit) / (kUncleanMisfit - kCleanMisfit), 0, 1) *
@@ -284,11 +285,19 @@ void check_key(const BlockCase& scene, const Peaks& peaks, const Fits& fits, int
   CHECK(part(key::kRow, key::kStrength) == nearest.y + key::kOffset);
   CHECK(part(key::kMoved, 32) == (nearest.index() != peaks.pixel[i]));
   const Thresholds& asked = scene.thresholds;
-  const double strength =
-      std::min({fits.contrast[i] / (peaks.floor[i] * asked.surroundings.strong_over_floor),
-                peaks.significance[i] / kStrongSignificance, float{kRunStrength}});
   Decisions decisions;
-  const bool strong = fits.width[i] > asked.least_width && fits.width[i] < kWidestWidth &&
+  const double pixel_noise = asked.surroundings.pixel_over_noise * peaks.noise[i],
+               plain = std::min(
+                   fits.contrast[i] / (peaks.floor[i] * asked.surroundings.strong_over_floor),
+                   peaks.significance[i] / kStrongSignificance);
+  const bool is_blend = asked.reduction * fits.width[i] > kSoftBlur &&
+                        decisions.above(std::pow(fits.residual[i], 2),
+                                        1.2 * pixel_noise * pixel_noise +
+                                            std::pow(kSureSoftResidual / 2 * fits.contrast[i], 2),
+                                        1e-6);
+  const double strength =
+      is_blend ? std::min(plain / kBlendHandicap, 1.0) : std::min<double>(plain, kRunStrength);
+  const bool strong = fits.width[i] > asked.least_width && fits.width[i] < asked.most_width &&
                       decisions.above(strength, 1, 1e-6);
   if (!decisions.close)
     CHECK_NEAR(part(key::kStrength, key::kMoved), strong ? strength * key::kStrong : 0, 0.5001);

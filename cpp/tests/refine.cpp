@@ -49,8 +49,8 @@ PlainPoint refined(const Chain& chain, int i, Decisions& decisions) {
   const auto gap_in = [&](double PlainPoint::* value) {
     return before.*value + share * (after.*value - before.*value) - fitted.*value;
   };
-  const double bulge = own.curvature * share * (1 - share) / 2 *
-                       std::pow(distance(before, after), 3) / span,
+  const double bulge = std::sin(turn_between(before, after) / 2) * share * (1 - share) *
+                       std::pow(distance(before, after), 2) / span,
                gap = gap_in(scanned) + (own.steep ? bulge : -bulge),
                weight = kNeighbourShare *
                         std::max(1 - std::pow(gap / (kNeighbourReach * own.position_std), 2), 0.0);

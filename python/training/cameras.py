@@ -18,22 +18,27 @@ def _bell(square: Array, sigma: float) -> Array:
     return weights / weights.sum()
 
 
-def _optics(rng: np.random.Generator, blur: float) -> Array:
-    """A point's spread on the fine grid: Gaussian, or with a skirt, defocus or shake as well."""
-    reach = int(FINE * min(2 + 7 * blur, 6 + 3 * blur))
+def _optics(rng: np.random.Generator, blur: float, gaussian_share: float) -> Array:
+    """A point's spread on the fine grid."""
+    reach = int(FINE * min(2 + 8 * blur, 7 + 3 * blur))
     y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1] / FINE
-    square, kind = x * x + y * y, rng.choice(4, p=[0.42, 0.33, 0.17, 0.08])
-    if kind == 0:
+    square = x * x + y * y
+    if rng.random() < gaussian_share:
         return _bell(square, blur)
-    if kind == 1:
+    kind = rng.choice(["skirt", "defocus", "shake", "enlarged"], p=[0.53, 0.27, 0.1, 0.1])
+    if kind == "skirt":
         share, wider = rng.uniform(0.05, 0.45), rng.uniform(2, 4.5)
         return (1 - share) * _bell(square, 0.8 * blur) + share * _bell(square, 0.8 * blur * wider)
-    turn = rng.uniform(0, np.pi)
-    along, across = x * np.cos(turn) + y * np.sin(turn), y * np.cos(turn) - x * np.sin(turn)
-    outside = np.sqrt(square) - 2 * blur if kind == 2 else abs(along) - 2.2 * blur
-    spread = np.clip(0.5 - outside * FINE, 0, 1) * (
-        1 if kind == 2 else np.exp(-((4 * across) ** 2))
-    )
+    if kind == "defocus":
+        spread = np.clip(0.5 - (np.sqrt(square) - 2 * blur) * FINE, 0, 1)
+    elif kind == "shake":
+        turn = rng.uniform(0, np.pi)
+        along, across = x * np.cos(turn) + y * np.sin(turn), y * np.cos(turn) - x * np.sin(turn)
+        spread = np.clip(0.5 - (abs(along) - 2.2 * blur) * FINE, 0, 1) * np.exp(-16 * across**2)
+    else:  # by Lanczos's filter, which rings
+        steps, lobes = x[0] / max(2.4 * blur, 1), rng.integers(2, 5)
+        taps = np.sinc(steps) * np.sinc(steps / lobes) * (abs(steps) < lobes)
+        spread = np.outer(taps, taps)
     spread = cv2.GaussianBlur(spread, (0, 0), FINE * rng.uniform(0.05, 0.6))
     return spread / spread.sum()
 
@@ -54,18 +59,22 @@ class Camera:
 
     @classmethod
     def draw(
-        cls, rng: np.random.Generator, blur: float, noise: float, processed_share: float
+        cls, rng: np.random.Generator, blur: float, noise: float, plain_share: float
     ) -> "Camera":
-        """One with about that blur in px, and that noise as a share of white."""
-        processed, photons = rng.random() < processed_share, rng.random()
+        """One with about that blur in px, and that noise as a share of white.
+
+        A plain one has Gaussian optics, and neither clips nor processes.
+        """
+        plain, photons = rng.random() < plain_share, rng.random()
+        processed = not plain and rng.random() < 0.5
         return cls(
             blur,
-            _optics(rng, blur).astype(np.float32),
-            WHITE * float(rng.uniform(1.2, 2.5) if rng.random() < 0.08 else 0.7),
+            _optics(rng, blur, 1 if plain else 0.3).astype(np.float32),
+            WHITE * float(rng.uniform(1.2, 2.5) if not plain and rng.random() < 0.08 else 0.7),
             WHITE * noise * (1 - photons) ** 0.5,
             WHITE * noise * (2 * photons) ** 0.5,
             processed and rng.random() < 0.3,
-            rng.uniform(0.2, 1.5) * (processed and rng.random() < 0.65),
+            rng.uniform(0.2, 1.5) * (processed and rng.random() < 0.7),
             float(log_uniform(rng, 0.7, 2)[0]),
             int(rng.integers(65, 98)) * (processed and rng.random() < 0.6),
         )

@@ -19,8 +19,8 @@ TERMS = 32  # a cubic in four coordinates, less three terms: two AVX-512 vectors
 SAMPLES = 160_000
 
 SHARPEST = 12**-0.5  # the width of a pixel's aperture
-BOUNDS = np.array([(0, 1), (-0.6, 0.6), (0.25, 3.25), (-0.36, 0.36)])
-BINS = (22, 10, 30, 13)
+BOUNDS = np.array([(0, 1), (-0.6, 0.6), (0.25, 5.25), (-0.36, 0.36)])
+BINS = (22, 10, 50, 13)
 
 # How far off the first estimate is, for each pixel of width. Charts also learn the patches
 # that such errors send them, because a cubic extrapolates badly.
@@ -40,11 +40,15 @@ def draw_parameters(rng: np.random.Generator, count: int) -> Array:
     position = rng.uniform(-0.6, 0.6, count) * np.cos(angle)
     width = either(0.4, rng.uniform(0.45, 2.2, count), np.geomspace(0.27, 3.4, count))
     tightest = np.minimum(0.34, 0.35 / width)
+    # Small soft discs are too tight for the coarse octave, so this one must reach them.
+    small_and_soft = rng.random(count) < 0.06
+    width = np.where(small_and_soft, rng.uniform(2.5, 5.2, count), width)
     curvature = either(
         0.5,
         rng.normal(0, 0.015, count),
         rng.triangular(-1.25, 0, 1.25, count).clip(-1, 1) * tightest,
     )
+    curvature = np.where(small_and_soft, rng.uniform(-0.6, 0.6, count) / width, curvature)
     steps = np.column_stack([angle, position, np.maximum(width, SHARPEST), curvature])
     # Drawings are full of level, perfectly sharp edges, which lie in a corner of the manifold.
     steps[::40, [0, 2, 3]] = 0, SHARPEST, 0
@@ -102,7 +106,7 @@ def train(seed: int) -> dict[str, NDArray[Any]]:
     parameters = draw_parameters(rng, SAMPLES)
     patches = render(parameters)
     # Soft patches differ little and would get few cells, yet their charts are the most sensitive.
-    drawn = rng.random(SAMPLES) < 0.2 + (parameters[:, 2] / 2) ** 3
+    drawn = rng.random(SAMPLES) < 0.2 + (parameters[:, 2] / 2) ** 3 * (parameters[:, 2] < 3.4)
     # Level edges get close cells of their own: half a window, at the border, magnifies any gap.
     level = patches[parameters[:, 0] == 0].repeat(4, axis=0)
     manifold = _core.fit_local_pca(

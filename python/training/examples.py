@@ -36,37 +36,48 @@ class Kind:
     soft_share: float = 0
     shares: world.Shares = (0.3, 0.35, 0.35)
     largest: float = 45
-    processed_share: float = 0.45
+    plain_share: float = 0.12
     truth_weight: float = 1  # in the loss, of meeting the labels
     steadiness_weight: float = 0.4  # and of giving both shots the same answer
 
 
 # Lines about twice as wide as their blur, whose sides are told apart by small differences.
-_LINES = {"shares": (0.05, 0.05, 0.9), "processed_share": 0.1}
+_LINES = {"shares": (0.05, 0.05, 0.9), "plain_share": 0.7}
+_SPOTS = {"shares": (0.85, 0.15, 0), "plain_share": 0.9}
 
 KINDS = (
     # Parts, in focus and out of it
-    Kind(0.14, (4, 16), (0.8, 2.5), (0.15, 1.5), (0.001, 0.03)),
+    Kind(0.13, (4, 16), (0.8, 2.5), (0.15, 1.5), (0.001, 0.03)),
     Kind(0.05, (4, 16), (0.8, 2.5), (0.2, 1.5), (0.001, 0.02), (0.005, 0.05)),
-    Kind(0.06, (3, 9), (2, 6), (1.3, 4.5), (0.0007, 0.03), processed_share=0.2),
+    Kind(0.06, (3, 9), (2, 6), (1.3, 4.5), (0.0007, 0.03), plain_share=0.4),
     # Clutter
     Kind(0.14, (20, 60), (0.8, 2), (0.15, 1.5), (0.001, 0.015), (0.015, 0.1), 0.03),
-    Kind(0.14, (4, 9), (0.7, 1.3), (0.6, 1.3), (0.0007, 0.005), truth_weight=3, **_LINES),
-    Kind(0.25, (4, 8), (1.1, 2), (1.4, 2.4), (0.0005, 0.003), truth_weight=4, **_LINES),
-    # Spots, which is how the coarse octave sees soft discs
-    Kind(0.07, (15, 30), (1, 2), (0.6, 1.8), (0.0005, 0.005), (0, 0), 0, (0.8, 0.2, 0), 4, 0, 2, 2),
+    Kind(0.15, (4, 9), (0.8, 2), (0.5, 1.3), (0.0007, 0.008), truth_weight=1.8, **_LINES),
+    Kind(0.2, (4, 8), (1.0, 1.9), (1.4, 2.4), (0.0005, 0.003), truth_weight=2, **_LINES),
+    # Soft discs and spots, and the same as the coarse octave sees them
+    Kind(0.1, (4, 8), (3, 6), (2.2, 7), (0.0005, 0.006), largest=10, steadiness_weight=3, **_SPOTS),
+    Kind(
+        0.06,
+        (15, 30),
+        (1, 2),
+        (0.6, 1.8),
+        (0.0005, 0.005),
+        largest=4,
+        steadiness_weight=2,
+        **_SPOTS,
+    ),
     # Detail of every size, as in a reduced photograph. Much of it is too fine to have a true edge.
     Kind(
-        0.15,
+        0.1,
         leaves=(80, 300),
         smallest=(0.2, 0.6),
-        blur=(0.1, 0.45),
+        blur=(0.08, 0.4),
         noise=(0.0007, 0.005),
         texture=(0.04, 0.25),
         soft_share=0.4,
-        processed_share=0.2,
-        truth_weight=0.5,
-        steadiness_weight=4,
+        plain_share=1,
+        truth_weight=0.2,
+        steadiness_weight=5.5,
     ),
 )
 
@@ -74,7 +85,7 @@ KINDS = (
 def find_peaks(image: Array, noise: float) -> Examples:
     """The peaks, their folded axes in the image, and their windows less the mean."""
     rows = _core.list_peaks(_core.Tile(image), noise, FAINTEST)
-    inside = (rows[:, :2].min(axis=1) >= MARGIN) & (rows[:, :2].max(axis=1) < len(image) - MARGIN)
+    inside = ((rows[:, :2] >= MARGIN) & (rows[:, 1::-1] < np.subtract(image.shape, MARGIN))).all(1)
     x, y, steep, shift, tangent, width, contrast, slope, *flanks = rows[inside].T
     flip_u, flip_v = (np.where((tangent < 0) & (steep == axis), -1, 1) for axis in (1, 0))
     u = flip_u[:, None] * np.column_stack([1 - steep, steep])
@@ -109,10 +120,10 @@ def _shoot(
     light: Array,
     camera: Camera,
     focused: Array,
+    plain: Array,
     origin: Array,
 ) -> Examples:
-    exposed = camera.expose(focused, *origin)
-    peaks = find_peaks(camera.develop(rng, exposed), camera.noise)
+    peaks = find_peaks(camera.develop(rng, camera.expose(focused, *origin)), camera.noise)
     u, v, sign, tangent = (peaks[name] for name in ("u", "v", "sign", "tangent"))
     place = np.float32(peaks["pixel"] + peaks["shift"][:, None] * u + origin / FINE)
     normal = np.float32((u + tangent[:, None] * v) * (sign / np.hypot(1, tangent))[:, None])
@@ -121,14 +132,14 @@ def _shoot(
     contrast = camera.level(truth["bright"]) - camera.level(truth["dark"])
     blur = np.hypot(camera.blur(np.arctan2(normal[:, 1], normal[:, 0])), truth["softness"])
 
-    # A halo or a ripple is a peak that the picture did not have before it was processed.
-    gy, gx = np.gradient(cv2.GaussianBlur(camera.level(exposed), (5, 5), 1))
+    # A halo or a ripple is a peak that a plain camera would not have given.
+    gy, gx = np.gradient(cv2.GaussianBlur(camera.level(camera.expose(plain, *origin)), (5, 5), 1))
     column, row = peaks["pixel"].astype(np.intp).T
-    unprocessed = gx[row, column] * normal[:, 0] + gy[row, column] * normal[:, 1]
+    plain_slope = gx[row, column] * normal[:, 0] + gy[row, column] * normal[:, 1]
     return peaks | {
         "place": place,
         "normal": normal,
-        "is_real": unprocessed > 0.3 * peaks["slope"],
+        "is_real": plain_slope > 0.3 * peaks["slope"],
         "has_truth": contrast > 0.3 * peaks["contrast"],
         "true_distance": sign * truth["distance"],
         "true_angle": np.arctan2((true_normal * v).sum(axis=1), (true_normal * u).sum(axis=1)),
@@ -148,17 +159,18 @@ def _scene(rng: np.random.Generator, kind: Kind) -> Iterator[Examples]:
     )
     light = world.paint(rng, leaves, draw(kind.texture))
     for _ in range(1 if count > 60 else 2):
-        camera = Camera.draw(rng, draw(kind.blur), draw(kind.noise), kind.processed_share)
+        camera = Camera.draw(rng, draw(kind.blur), draw(kind.noise), kind.plain_share)
         focused = camera.focus(light)
+        plain = cv2.GaussianBlur(light, (0, 0), FINE * camera.nominal_blur)
         origins = np.zeros(2, int), rng.integers(0, FINE * (world.SIZE - PIXELS), 2)
-        first, second = (_shoot(rng, leaves, light, camera, focused, at) for at in origins)
+        first, second = (_shoot(rng, leaves, light, camera, focused, plain, at) for at in origins)
         if min(len(first["sign"]), len(second["sign"])) == 0:
             continue
         gap, partner = cKDTree(second["place"]).query(first["place"])
         paired = (gap < 1.2) & ((first["normal"] * second["normal"][partner]).sum(axis=1) > 0.7)
         partner = np.where(paired, partner, rng.integers(len(second["sign"]), size=len(gap)))
-        # Neighbours along an edge say much the same, so more scenes are better than all their peaks.
-        kept = rng.random(len(gap)) < 0.6
+        # Neighbours along an edge say much the same, so more scenes beat all of their peaks.
+        kept = rng.random(len(gap)) < 0.7
         pairs = {name: np.stack([first[name], second[name][partner]], 1) for name in first}
         pairs["truth_weight"] = np.full((len(gap), 2), kind.truth_weight)
         pairs["steadiness_weight"] = np.repeat(kind.steadiness_weight * paired[:, None], 2, 1)
@@ -168,7 +180,8 @@ def _scene(rng: np.random.Generator, kind: Kind) -> Iterator[Examples]:
 def draw_examples(scenes: int, seed: int) -> Examples:
     """Columns by name, with a row for each peak. Rows 2i and 2i + 1 are a pair."""
     rng = np.random.default_rng(seed)
-    kinds = rng.choice(len(KINDS), scenes, p=[kind.share for kind in KINDS])
+    shares = np.array([kind.share for kind in KINDS])
+    kinds = rng.choice(len(KINDS), scenes, p=shares / shares.sum())
     shots = [shot for kind in kinds for shot in _scene(rng, KINDS[kind])]
     joined = {name: np.concatenate([shot.pop(name) for shot in shots]) for name in list(shots[0])}
     return {name: values.reshape(-1, *values.shape[2:]) for name, values in joined.items()}

@@ -19,13 +19,15 @@ CELLS = LAYOUT["angles"] * LAYOUT["offsets"] * (len(LAYOUT["width_bounds"]) + 1)
 STEP_FILTERS = 1 + clean_steps.COMPONENTS
 COMPONENTS = 28  # of each cell, that its filters may mix
 PAIRS_PER_STEP = 1024
+LARGEST_WEIGHT = 63  # of the first layer
 LEARNING_RATE = 0.008
+RIDGE = 0.1
 
 # The network's outputs times these are the kernel's, so that all learn at a like pace.
 OUTPUT_UNITS = np.float32([0.3, 0.2, 0.6, 0.6, 1.4, 0.1, 2])
 OUTPUT_ORIGINS = np.float32([0, 0, 0, 0, -3.3, 0, 3])
 # A position's error has heavy tails. With this sigma for its mean size, about 93% lie within two.
-SIGMA_OVER_MEAN = 1.3
+SIGMA_OVER_MEAN = 1.4
 # Errors count in proportion to their expected size to this power. Clear edges then matter more than
 # hopeless ones, but not to the exclusion of those.
 EMPHASIS = -0.6
@@ -122,42 +124,59 @@ class Chart(torch.nn.Module):
     def __init__(self, fixed: Array) -> None:
         super().__init__()
         learnt, hidden = LAYOUT["filters"] - STEP_FILTERS, LAYOUT["hidden"]
-        self.mean, self.spread = torch.tensor(fixed.mean(axis=0)), torch.tensor(fixed.std(axis=0))
-        self.mixtures = torch.nn.Parameter(
-            0.3 * torch.eye(COMPONENTS)[STEP_FILTERS:][:learnt].flatten().repeat(CELLS, 1)
+        # The figures say much the same as the first coordinates; what matters is how they differ.
+        spread = fixed.std(axis=0)
+        variances, axes = np.linalg.eigh(np.corrcoef(fixed[:100_000].T))
+        whitening = axes / np.sqrt(variances + RIDGE) @ axes.T / spread[:, None]
+        self.mean, self.whitening = (
+            torch.tensor(fixed.mean(axis=0)),
+            torch.tensor(whitening).float(),
         )
+        # Each cell's mixtures are small changes to those of all, so that neighbouring cells agree.
+        self.shared = torch.nn.Parameter(
+            0.3 * torch.eye(COMPONENTS)[STEP_FILTERS:][:learnt].ravel()
+        )
+        self.changes = torch.nn.Parameter(torch.zeros(CELLS, learnt * COMPONENTS))
         sizes = learnt + fixed.shape[1], *hidden, len(OUTPUT_UNITS)
         self.layers = torch.nn.ModuleList(map(torch.nn.Linear, sizes[:-1], sizes[1:]))
         self.layers[-1].weight.data *= 0.1
 
+    def mixtures(self) -> Tensor:
+        """Of each cell's components, into its learnt filters."""
+        return 16 * (self.shared + 0.15 * self.changes)
+
     def forward(self, cells: Tensor, coordinates: Tensor, figures: Tensor) -> Tensor:
         """RealCells::Output, one to a row."""
-        mixtures = self.mixtures.index_select(0, cells).view(len(cells), -1, COMPONENTS)
-        learnt = (mixtures * (16 * coordinates)[:, None]).sum(dim=2)
-        fixed = (torch.cat([coordinates[:, :STEP_FILTERS], figures], 1) - self.mean) / self.spread
+        mixtures = self.mixtures().index_select(0, cells).view(len(cells), -1, COMPONENTS)
+        learnt = (mixtures * coordinates[:, None]).sum(dim=2)
+        fixed = (
+            torch.cat([coordinates[:, :STEP_FILTERS], figures], 1) - self.mean
+        ) @ self.whitening
         first, second, last = self.layers
         outputs = last(second(first(torch.cat([learnt, fixed], 1)).relu()).relu())
         return (outputs * torch.tensor(OUTPUT_UNITS) + torch.tensor(OUTPUT_ORIGINS)).T.contiguous()
 
     def arrays(self, bases: Array) -> dict[str, Array]:
         """For the manifold's file, with every scale folded into the layers."""
-        learnt = 16 * self.mixtures.detach().numpy().reshape(CELLS, -1, COMPONENTS) @ bases
+        learnt = self.mixtures().detach().numpy().reshape(CELLS, -1, COMPONENTS) @ bases
         norms = np.linalg.norm(learnt, axis=2).max(axis=0)
         first, second, last = (
             np.vstack([layer.weight.detach().numpy().T, layer.bias.detach().numpy()])
             for layer in self.layers
         )
         of_learnt, of_fixed = first[: len(norms)] * norms[:, None], first[len(norms) : -1]
-        of_fixed = of_fixed / self.spread.numpy()[:, None]
+        of_fixed = self.whitening.numpy() @ of_fixed
         bias = first[-1] - self.mean.numpy() @ of_fixed
+        first = np.vstack([of_fixed[:STEP_FILTERS], of_learnt, of_fixed[STEP_FILTERS:], bias])
+        # A rectified unit's scale is free, so it can keep its weights within the kernel's integers.
+        excess = np.maximum(abs(first[:-1]).max(axis=0) / LARGEST_WEIGHT, 1)
+        second[:-1] *= excess[:, None]
         last = last * OUTPUT_UNITS
         last[-1] += OUTPUT_ORIGINS
         last[-1, 4] += np.log2(SIGMA_OVER_MEAN)
         return {
             "real_filters": np.concatenate([bases[:, :STEP_FILTERS], learnt / norms[:, None]], 1),
-            "first_layer": np.vstack(
-                [of_fixed[:STEP_FILTERS], of_learnt, of_fixed[STEP_FILTERS:], bias]
-            ),
+            "first_layer": first / excess,
             "second_layer": second,
             "last_layer": last,
         }
@@ -166,9 +185,10 @@ class Chart(torch.nn.Module):
 def _loss(outputs: Tensor, target: dict[str, Tensor]) -> Tensor:
     shift, angle, width, contrast, doubt, curvature, reality = outputs
     position = (shift * target["cosine"] - target["distance"]).abs()
-    errors = position + 0.8 * (angle - target["angle"]).abs()
-    errors += 0.17 * ((width - target["width"]).abs() + (contrast - target["contrast"]).abs())
-    errors += 0.15 * (curvature - target["curvature"]).abs()
+    errors = position + 0.6 * (angle - target["angle"]).abs()
+    errors += 0.22 * (width - target["width"]).abs()
+    errors += 0.15 * (contrast - target["contrast"]).abs()
+    errors += (curvature - target["curvature"]).square()  # its median would always be 0
     expected = doubt.exp2()
     emphasis = (10 * expected.detach().clamp(0.008, 0.7)) ** EMPHASIS
 
@@ -178,7 +198,7 @@ def _loss(outputs: Tensor, target: dict[str, Tensor]) -> Tensor:
     honesty = target["known"] * (expected.log() + position.detach() / expected)
     artefacts = torch.nn.functional.binary_cross_entropy_with_logits(reality, target["is_real"])
     accuracy = target["truth_weight"] * emphasis * errors
-    return accuracy.mean() + 0.32 * steadiness.mean() + 0.02 * honesty.mean() + 0.05 * artefacts
+    return accuracy.mean() + 0.32 * steadiness.mean() + 0.02 * honesty.mean() + 0.12 * artefacts
 
 
 def train(examples: Examples, steps: int, seed: int) -> dict[str, Array]:
@@ -203,7 +223,7 @@ def train(examples: Examples, steps: int, seed: int) -> dict[str, Array]:
         batch = table[torch.randint(len(table), (PAIRS_PER_STEP,))].view(2 * PAIRS_PER_STEP, -1)
         cell, *inputs, wanted = batch.split([column.shape[1] for column in columns], dim=1)
         outputs = chart(cell[:, 0].long(), *inputs)
-        optimiser.zero_grad()
+        chart.zero_grad()
         _loss(outputs, dict(zip(targets, wanted.T.contiguous(), strict=True))).backward()
         optimiser.step()
         schedule.step()

@@ -172,6 +172,8 @@ def boundaries(
     cover, pair = np.nonzero(above & (every[:, peak] < reach))
     hidden = np.bincount(pair, leaves[cover].distance(fx[pair], fy[pair]) < 0, len(leaf)) > 0
     score = (bright - dark) * np.exp(-2 * (d / reach) ** 2) * (abs(facing) > 0.75) * ~hidden
+    # A disc much smaller than this is a spot, whose rim no picture can place.
+    score *= (own.a > 0) | (own.rounding > 1.6 * blur)
 
     sag = sum(own.distance(fx - t * gy, fy + t * gx) for t in (-1, 1)) - 2 * own.distance(fx, fy)
     columns = {"distance": d, "nx": gx, "ny": gy, "curvature": -side * sag}

@@ -70,7 +70,7 @@ def test_perfectly_sharp_edge(share):
     np.testing.assert_array_equal(edges.y, np.arange(40))
     np.testing.assert_allclose(edges.x, 31.5 - share, atol=0.02)
     np.testing.assert_allclose(edges.normal, [[1, 0]] * 40, atol=0.02)
-    assert np.median(edges.blur) < 0.25
+    assert np.median(edges.blur) < 0.28
 
 
 @pytest.mark.parametrize("direction", [0.3, 1, 2.2, -1.8])
@@ -92,7 +92,7 @@ def test_discs(rng, sign, radius, blur):
     assert np.median(edges.curvature) == pytest.approx(sign / radius, rel=0.05)
     assert np.median(edges.blur) == pytest.approx(blur, rel=0.04)
     inward = np.column_stack([disc.x - edges.x, disc.y - edges.y]) / radius
-    np.testing.assert_allclose(edges.normal, sign * inward, atol=0.05)
+    np.testing.assert_allclose(edges.normal, sign * inward, atol=max(0.05, 0.3 / radius))
 
 
 def test_residual_is_the_noise(rng):

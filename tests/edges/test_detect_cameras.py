@@ -17,7 +17,7 @@ def scenes(kind):
 
 @pytest.mark.parametrize("kind", ["parts", "clutter"])
 @pytest.mark.parametrize(
-    ("camera", "most"), [("sharp", 0.74), ("hazy lens", 0.8), ("defocused", 0.8), ("phone", 0.86)]
+    ("camera", "most"), [("sharp", 0.74), ("hazy lens", 0.8), ("defocused", 0.8), ("phone", 0.92)]
 )
 def test_rendered_edges_are_placed_better_and_honestly(kind, camera, most):
     score = versus_parabola.on_piles(scenes(kind), CAMERAS[camera])

@@ -25,7 +25,8 @@ Units coarse_units_of(const Octave& octave, const Statistics& statistics, const 
 // The fine points that can affect those wanted: the chains of the points on a soft edge beside
 // them. The cuts go between coarse pixels.
 Area fine_area_for(const Bounds& wanted, const Octave& fine) {
-  constexpr int kCoarse = tuning::kSoftReduction, kHalo = Detector::kHalo / kCoarse + 8 * kCoarse;
+  constexpr int kCoarse = tuning::kSoftReduction,
+                kHalo = Detector::kHalo / kCoarse + (2 * tuning::kHandOverLinks + 3) * kCoarse;
   const auto cut = [&](double place, int halo) {
     return static_cast<int>(
                std::clamp<double>(place / fine.scale + halo, 0, 2 * Detector::kLongestSide)) /
@@ -57,17 +58,21 @@ Edges Detector::detect(const Tile& tile, const Statistics& statistics, const Edg
   const int threads = thread_count(options.threads);
   const PointSearch::Job job{tile, statistics, manifold, options, fine, coarse, threads};
 
+  // Peaks of the gradient, each measured on the manifold; see fit/block_fitter.cpp.
   search_.find_fine(job, fine_area_for(wanted, fine), fine_points_);
   search_.find_coarse(job, coarse_points_);
 
+  // Soft edges: link the coarse points, keep the strong runs, and refine each by its neighbours.
   coarse_chains_.link(coarse_points_, threads);
   coarse_chains_.follow();
   Trace soft = coarse_chains_.trace(coarse_units_of(coarse, statistics, units));
 
+  // The same for the fine points, and then one octave reports each edge that both have seen.
   fine_chains_.link(fine_points_, threads, [&] { soft_edges_.prepare(soft, coarse, units); });
   fine_chains_.follow([&](Path& path) { soft_edges_.meet(fine_points_, path); });
   SoftEdges::report_each_once(soft, fine_chains_);
 
+  // One point for each row or column of the image that an edge crosses.
   const FillIn soft_points(soft, tile);
   Edges edges = fine.scale == 1 ? fine_chains_.finish(units, &soft_points)
                                 : filled_in(fine_chains_.trace(units), soft_points, tile);

@@ -48,7 +48,10 @@ Surroundings surroundings_of(const Statistics& statistics, const DetectOptions& 
   if (scale > 1) {
     surroundings.pixel_over_noise = kReducedPixelNoise;
   } else if (model.planes[0].gradient > 0) {
-    surroundings.pixel_over_noise = bounded(model.planes[0].pixel / model.planes[0].gradient);
+    // Correlated noise is like texture, and would hide a bad fit. The margin is the estimate's.
+    const NoiseBands& bands = model.planes[0];
+    surroundings.pixel_over_noise =
+        bounded(std::min(bands.pixel, 1.2 * bands.finest) / bands.gradient);
   }
 
   surroundings.least_floor = std::max(
@@ -61,7 +64,9 @@ Surroundings surroundings_of(const Statistics& statistics, const DetectOptions& 
 Thresholds choose_thresholds(const Statistics& statistics, const DetectOptions& options,
                              int scale) {
   Thresholds thresholds{surroundings_of(statistics, options, scale)};
-  if (scale > options.scale) thresholds.least_width = tuning::kLeastSoftWidth;
+  thresholds.reduction = static_cast<float>(scale / options.scale);
+  if (scale > options.scale)
+    thresholds.least_width = tuning::kLeastSoftWidth, thresholds.most_width = tuning::kWidestWidth;
   if (!options.transfer.is_linear()) {
     thresholds.curve = options.transfer.curve();
     thresholds.codes = bounded(options.transfer.white() * statistics.gain);

@@ -52,6 +52,10 @@ inline constexpr float kCleanMisfit = 0.003f, kUncleanMisfit = 0.01f;
 inline constexpr float kMisfitHarm = 3;  // it is smooth, and so disturbs more than noise does
 inline constexpr int kCleanRounds = 3;   // of finding that cell
 
+// Noise moves a patch's coordinates by about this many rims for each share of the contrast, which
+// is no reason to try another cell.
+inline constexpr float kRimsOfNoise = 2;
+
 // The clean charts' own error is like that of this much noise, as a share of the contrast.
 inline constexpr float kChartError = 0.0015f;
 inline constexpr float kCurvedChartError = 30;  // times that, for each unit of curvature
@@ -80,7 +84,7 @@ inline constexpr int kGentleTurningLinks = 6;
 
 // A point goes this share of the way to what its neighbours imply, which makes the three count
 // alike. The share falls to nothing at this many of its standard deviations.
-inline constexpr float kNeighbourShare = 2.0f / 3, kNeighbourReach = 5;
+inline constexpr float kNeighbourShare = 2.0f / 3, kNeighbourReach = 3;
 
 // Strong points count in runs of three or more whose strengths add up to this: nine in a row at the
 // thresholds, or three at three times those. Specks of texture and noise are short as well as
@@ -99,7 +103,15 @@ inline constexpr int kSoftReduction = 4;
 inline constexpr float kLeastSoftWidth = 0.65f;  // px of that octave: a blur of 2
 // With a residual above this share of its contrast, a soft edge yields to any detail upon it.
 inline constexpr float kSureSoftResidual = 0.06f;
-// On a curve tighter than this, in its own px, the fine octave does better.
-inline constexpr float kTightestSoftCurve = 0.2f;
+// A soft point with a misfit of half that is often a blend of details. It needs this many times the
+// significance, and a long run.
+inline constexpr float kBlendHandicap = 3;
+
+// On a curve tighter than this, in its own px, the fine octave does better if it sees the edge.
+inline constexpr float kTightestSoftCurve = 0.3f;
+
+// The octaves take turns in stretches, decided over this many coarse links each way. They differ by
+// their errors, so changing at every point would make an outline ragged.
+inline constexpr int kHandOverLinks = 4;
 
 }  // namespace edgefold::tuning

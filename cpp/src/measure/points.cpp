@@ -15,7 +15,7 @@ constexpr double kLeastStd = 0.003;  // px; the detector's own error on an image
 // width, which grows with the blur, as softer edges are measured on coarser octaves.
 constexpr double kLeastReach = 7;    // px
 constexpr double kCoarseBlur = 2.3;  // px; about where the second octave takes over
-constexpr double kReachPerBlur = 5.5;
+constexpr double kReachPerBlur = 4.5;
 
 }  // namespace
 

@@ -50,6 +50,11 @@ EDGEFOLD_INLINE Ints add_products_of_pairs(Ints sum, Ints a, Ints b) {
 #endif
 }
 
+// The same, with one pair for all lanes.
+EDGEFOLD_INLINE Ints add_products_of_pairs(Ints sum, Ints a, const std::int16_t (&b)[2]) {
+  return add_products_of_pairs(sum, a, Ints(*reinterpret_cast<const std::int32_t*>(b)));
+}
+
 // Each lane has its a in the low half and its b in the high one, saturated.
 EDGEFOLD_INLINE Ints pair_up(Ints a, Ints b) {
 #if defined(__AVX512F__)

@@ -195,13 +195,7 @@ class Manifold:
 
     @classmethod
     def builtin(cls, name: str) -> "Manifold":
-        """The manifold that `detect` ("edges") or `denoise` ("denoise") uses by default.
-
-        Examples
-        --------
-        >>> Manifold.builtin("edges").parameter_names
-        ('direction', 'position', 'blur', 'curvature')
-        """
+        """The manifold that `detect` ("edges") or `denoise` ("denoise") uses by default."""
         if not isinstance(name, str) or name not in storage.SHIPPED:
             names = " and ".join(map(repr, storage.SHIPPED))
             raise ValueError(f"the built-in manifolds are {names}, got {name!r}")

@@ -45,7 +45,8 @@ struct Peaks {
 // What is asked of an edge on one octave, in one block.
 struct Thresholds {
   Surroundings surroundings;
-  float least_width = 0;  // of a strong point
+  float reduction = 1;                       // of this octave, from the finest
+  float least_width = 0, most_width = 1e9f;  // of a strong point
   // If the planes hold light: its curve, and the span of its codes and the value of the first.
   float codes = 0, black = 0;
   Curve curve = {};

@@ -14,7 +14,7 @@ struct Surroundings {
   float least_noise = 0;       // of the first plane, anywhere
   float variances[3] = {};     // of each plane, where they are least
   float growth[2] = {1, 0};    // they are multiplied by [0] + [1] * level, where that is over 1
-  float pixel_over_noise = 1;  // the sigma of one of the octave's pixels, over its noise
+  float pixel_over_noise = 1;  // the sigma of a pixel's white noise, over the octave's noise
 
   float least_floor = 0;        // of a point's contrast, anywhere
   float share_of_range = 0;     // the floor is at least this share of the range nearby

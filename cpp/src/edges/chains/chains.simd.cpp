@@ -19,28 +19,25 @@ EDGEFOLD_INLINE Ints coarse_pixel(const Places& fine, const Owners& owners) {
          along(fine.x, owners.left, owners.columns);
 }
 
+// What fine points say of the soft ones across the edge from them.
 struct Verdict {
-  Mask meets, overrules;
+  Mask repeats, objects;
 
   // `soft` are the words of SoftPoints.
   EDGEFOLD_INLINE Verdict(const Points& fine, const Floats* soft) {
     const Floats direction = soft[2], blur = soft[3], contrast = soft[4], position_std = soft[5];
     const Mask fits_badly = soft[6] > 0.0f, yields = soft[7] > 0.0f;
-    const Floats width = fine.places.width, doubt = fine.position_std;
 
     const Change change({as_ints(soft[0]), as_ints(soft[1]), direction, 0}, fine.places);
     const Normal normal(direction);
     const Floats across = change.x * normal.x + change.y * normal.y;
-    const Mask same_edge = (abs(change.direction) < kPi / 4) & (abs(across) < 1.5f * blur + 1.0f);
-    // From afar, the rim of a textured patch is a soft edge too, but one that fits badly.
-    const Mask texture = fits_badly & (width < 0.6f * blur) & (fine.contrast > 0.25f * contrast);
-    // From afar a staircase of sharp steps is one soft edge. Noise on a soft edge makes fine points
-    // too, but those are neither sharp nor sure.
-    const Mask stair =
-        (width < 0.45f * blur) & (doubt < 0.25f) & (fine.contrast > 0.15f * contrast);
-    const Mask surer = (width < kSoftBlur) & (doubt < position_std);
-    meets = same_edge | texture;
-    overrules = texture | yields | surer | stair;
+    repeats = (abs(change.direction) < kPi / 4) & (abs(across) < 1.5f * blur + 1.0f);
+    // From afar, a staircase of sharp steps or the rim of a texture is one soft edge. Noise on a
+    // true one makes fine points too, but those are not sure, and it still fits well.
+    const Mask is_detail = (fine.places.width < 0.6f * blur) & (fine.contrast > 0.15f * contrast) &
+                           (fits_badly | (repeats & (fine.position_std < 0.25f)));
+    // A fine window sees little of a soft edge's two sides, so it must be much the surer.
+    objects = is_detail | (repeats & (yields | (2.0f * fine.position_std < position_std)));
   }
 };
 
@@ -73,8 +70,7 @@ void meet(const Point* points, const std::int32_t* path, int count, const Owners
     Points fine;
     fine.read(points, fine_at);
     const Verdict verdict(fine, soft);
-    const Packer against(real & verdict.meets & verdict.overrules),
-        same(real & verdict.meets & ~verdict.overrules);
+    const Packer against(real & verdict.objects), same(real & verdict.repeats);
     against(meetings.overruled + overruled, owner);
     same(meetings.place + met, place);
     same(meetings.owner + met, owner);

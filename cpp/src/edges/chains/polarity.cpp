@@ -1,7 +1,6 @@
 #include "edges/chains/polarity.hpp"
 
 #include <cmath>
-#include <unordered_map>
 
 namespace edgefold {
 namespace {
@@ -24,19 +23,49 @@ std::vector<int> doubtful_points(const PointStore& store) {
   return doubtful;
 }
 
+// The doubtful points that no run has reached yet, by their pixels.
+class Unvisited {
+ public:
+  Unvisited(const Point* points, const std::vector<int>& doubtful) : points_(points) {
+    std::size_t size = 16;
+    while (size < 8 * doubtful.size()) size *= 2;  // so that most pixels find an empty slot
+    slots_.assign(size, kEmpty);
+    for (const int i : doubtful) {
+      if (std::int32_t& slot = *find(i, 0, 0); slot == kEmpty) slot = i;
+    }
+  }
+
+  // The slot of the pixel beside point `i`. It is negative if there is no such point there.
+  std::int32_t* find(int i, int dx, int dy) {
+    const std::uint32_t x = nearest(points_[i].x) + dx, y = nearest(points_[i].y) + dy;
+    for (std::uint32_t place = x + y * 0x9E3779B1u;; ++place) {
+      std::int32_t& slot = slots_[place & (slots_.size() - 1)];
+      if (slot == kEmpty) return &slot;
+      const Point& point = points_[slot < 0 ? ~slot : slot];
+      if (nearest(point.x) == x && nearest(point.y) == y) return &slot;
+    }
+  }
+
+  // Returns the point.
+  static int visit(std::int32_t* slot) { return ~(*slot = ~*slot); }
+
+ private:
+  static constexpr std::int32_t kEmpty = INT32_MIN;
+
+  static std::uint32_t nearest(std::int32_t place) {
+    return ((place >> (Point::kFractionBits - 1)) + 1) >> 1;
+  }
+
+  const Point* points_;
+  std::vector<std::int32_t> slots_;
+};
+
 }  // namespace
 
 void agree_on_polarity(const PointStore& store) {
   Point* const points = store.rows().points;
   const std::vector<int> doubtful = doubtful_points(store);
-  const auto pixel = [&](int i, int dx, int dy) {
-    const auto nearest = [](std::int32_t place) {
-      return ((place >> (Point::kFractionBits - 1)) + 1) >> 1;
-    };
-    return (nearest(points[i].y) + dy) * (std::int64_t{1} << 32) + nearest(points[i].x) + dx;
-  };
-  std::unordered_map<std::int64_t, int> unvisited(2 * doubtful.size());
-  for (const int i : doubtful) unvisited.emplace(pixel(i, 0, 0), i);
+  Unvisited unvisited(points, doubtful);
 
   struct Member {
     int index;
@@ -44,19 +73,19 @@ void agree_on_polarity(const PointStore& store) {
   };
   std::vector<Member> run;
   for (const int first : doubtful) {
-    if (!unvisited.erase(pixel(first, 0, 0))) continue;
-    run.assign(1, {first, 1});
+    std::int32_t* const own = unvisited.find(first, 0, 0);
+    if (*own < 0) continue;
+    run.assign(1, {Unvisited::visit(own), 1});
     double vote = 0;
     for (std::size_t k = 0; k < run.size(); ++k) {
       const auto [i, way] = run[k];
       vote += way * store.rows().lumas[i];
       for (int step = 0; step < 9; ++step) {
-        const auto found = unvisited.find(pixel(i, step % 3 - 1, step / 3 - 1));
-        if (found == unvisited.end()) continue;
-        const float alike = std::cos(points[found->second].direction - points[i].direction);
+        std::int32_t* const found = unvisited.find(i, step % 3 - 1, step / 3 - 1);
+        if (*found < 0) continue;
+        const float alike = std::cos(points[*found].direction - points[i].direction);
         if (std::abs(alike) < 0.5f) continue;
-        run.push_back({found->second, alike > 0 ? way : -way});
-        unvisited.erase(found);
+        run.push_back({Unvisited::visit(found), alike > 0 ? way : -way});
       }
     }
     for (const auto& [i, way] : run) {

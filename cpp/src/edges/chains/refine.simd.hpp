@@ -89,23 +89,23 @@ EDGEFOLD_INLINE Floats follow_curvature(Floats curvature, Points& own) {
 // chance. Returns the shift, likewise.
 EDGEFOLD_INLINE Floats average(const Stretch& stretch, const std::int32_t* path, int i,
                                const Places& fitted, Points& own) {
-  const auto beside = [&](int way, Mask there) EDGEFOLD_IN_PLACE {
-    return stretch.get(i, [&](const float* at) EDGEFOLD_IN_PLACE {
-      return select(there, load(at + way), load(at));
-    });
+  const auto beside = [&](int way) EDGEFOLD_IN_PLACE {
+    return stretch.get(i, [&](const float* at) EDGEFOLD_IN_PLACE { return load(at + way); });
   };
-  const Places before = beside(-1, to_mask(load(path + i - 1) >= 0));
-  const Change part(before, fitted), whole(before, beside(1, to_mask(load(path + i) >= 0)));
+  const Ints ends = load(path + i - 1) | load(path + i);  // negative if either is missing
+  const Places before = beside(-1);
+  const Change part(before, fitted), whole(before, beside(1));
   const Mask steep = to_mask(own.steep > 0);
   const Floats inverse = 1.0f / select(steep, whole.x, whole.y),
-               share = select(steep, part.x, part.y) * inverse, length = whole.length();
-  const Floats bulge =
-      0.5f * own.curvature * share * (1.0f - share) * length * length * length * inverse;
+               share = select(steep, part.x, part.y) * inverse;
+  // Of the arc from one to the other, which turns as they do.
+  const Floats bulge = small_sin(0.5f * whole.direction) * share * (1.0f - share) *
+                       (whole.x * whole.x + whole.y * whole.y) * inverse;
   const Floats gap =
       select(steep, share * whole.y - part.y + bulge, share * whole.x - part.x - bulge);
   const Floats surprise = gap / (tuning::kNeighbourReach * own.position_std),
                weight = tuning::kNeighbourShare * (1.0f - surprise * surprise);
-  const Mask agree = (abs(share - 0.5f) < 0.4f) & (weight > 0.0f);
+  const Mask agree = to_mask(ends >= 0) & (abs(share - 0.5f) < 0.4f) & (weight > 0.0f);
   const auto toward = [&](Floats change) { return select(agree, weight * change, Floats(0)); };
   own.places.direction += toward(share * whole.direction - part.direction);
   own.places.width += toward(share * whole.width - part.width);

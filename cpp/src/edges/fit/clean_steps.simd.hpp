@@ -44,10 +44,31 @@ struct Crossing {
   }
 };
 
+// A vector of a batch's rows, in rising order. In a clean image they are mostly all of them in
+// turn.
+struct Picks {
+  Indices at;
+  bool in_turn;
+
+  Picks() = default;
+  EDGEFOLD_INLINE explicit Picks(const std::int32_t* rows)
+      : at(load(rows)), in_turn(all(load(rows) == to_ints(lane_numbers()) + rows[0])) {}
+
+  template <class T>
+  EDGEFOLD_INLINE auto from(const T* column) const {
+    return in_turn ? load(column + at.of[0]) : gather(column, at.of);
+  }
+  EDGEFOLD_INLINE void put(float* column, Mask lanes, Floats values) const {
+    in_turn ? store(column + at.of[0], select(lanes, values, load(column + at.of[0])))
+            : scatter(column, at.of, static_cast<unsigned>(lanes.mask()), values);
+  }
+};
+
 // A vector of hopefuls on its way through the steps below.
 template <int kChannels>
 struct CleanSteps {
-  Indices peak, cell;
+  Picks peak;
+  Indices cell;
   Folding folding;
   Windows<kChannels> windows;
   Projection<kStepFilters> projection;
@@ -58,19 +79,19 @@ struct CleanSteps {
 
   EDGEFOLD_INLINE void locate(const CleanCells& table, const Peaks& peaks, const Hopefuls& hopefuls,
                               int i) {
-    peak = Indices(load(hopefuls.peak + i));
+    peak = Picks(hopefuls.peak + i);
     const Floats angle = load(hopefuls.angle + i), cos = small_cos(angle);
-    folding = Folding(gather(peaks.steep, peak.of) > 0.0f, load(hopefuls.shift + i),
-                      small_sin(angle) / cos);
+    folding =
+        Folding(peak.from(peaks.steep) > 0.0f, load(hopefuls.shift + i), small_sin(angle) / cos);
     const Floats parameters[] = {abs(angle), folding.offset * cos, load(hopefuls.width + i),
                                  folding.flip_u * load(hopefuls.curvature + i)};
     cell = Indices(clean_cell_of(table, parameters));
     Floats mix[kChannels];
-    for (int k = 0; k < kChannels; ++k) mix[k] = gather(peaks.mix[k], peak.of);
-    windows.template place<kStepFilters, 10>(folding, gather(peaks.pixel, peak.of),
+    for (int k = 0; k < kChannels; ++k) mix[k] = peak.from(peaks.mix[k]);
+    windows.template place<kStepFilters, 10>(folding, peak.from(peaks.pixel),
                                              load(cell.of) * static_cast<int>(sizeof(CleanCell)),
-                                             gather(peaks.contrast, peak.of), mix);
-    sign = folding.flip_u * gather(peaks.slope, peak.of), noise = gather(peaks.noise, peak.of);
+                                             peak.from(peaks.contrast), mix);
+    sign = folding.flip_u * peak.from(peaks.slope), noise = peak.from(peaks.noise);
   }
 
   EDGEFOLD_INLINE void read_chart(const CleanCells& table) {
@@ -110,7 +131,7 @@ struct CleanSteps {
         inflation *
         at_least(noise * inverse + misfit * kMisfitHarm,
                  kChartError * (inflation + kCurvedChartError * abs(chart[CleanCell::kCurvature])));
-    const Floats position_std = disturbance * clamp(chart[CleanCell::kPositionNoise], 0.4f, 8),
+    const Floats position_std = disturbance * clamp(chart[CleanCell::kPositionNoise], 0.4f, 40),
                  curvature_std = disturbance * constants[CleanCell::kCurvatureNoise];
 
     // A curvature that noise could have made counts for little. The slopes are a whole window's.
@@ -127,10 +148,11 @@ struct CleanSteps {
     const Floats width = clamp(chart[CleanCell::kWidth], kSharpestWidth, 2 * kWidestWidth);
 
     real &= projection.dots[0] * sign > 0.0f;
-    const Mask strayed = Mask(!last) & real & (misfit < kRealCellGap) &
-                         ((reach > 1.0f) | (~whole & (misfit > kCleanMisfit)));
+    const Mask strayed =
+        Mask(!last) & real & (misfit < 2 * kUncleanMisfit * inflation) &
+        ((reach > 1.0f + kRimsOfNoise * noise * inverse) | (~whole & (misfit > kCleanMisfit)));
     const Packer pack(strayed);
-    pack(hopefuls.peak + again, load(peak.of));
+    pack(hopefuls.peak + again, load(peak.at.of));
     pack(hopefuls.shift + again, crossing.shift);
     pack(hopefuls.angle + again, crossing.angle);
     pack(hopefuls.width + again, width);
@@ -139,12 +161,12 @@ struct CleanSteps {
     const Floats weight =
         clamp((kUncleanMisfit - misfit) * (1 / (kUncleanMisfit - kCleanMisfit)), 0, 1) *
         clamp(3.0f - reach, 0, 1);
-    const auto lanes = static_cast<unsigned>((real & ~strayed & (weight > 0.0f)).mask());
+    const Mask moved = real & ~strayed & (weight > 0.0f);
     const auto move = [&](float* column, Floats value) EDGEFOLD_IN_PLACE {
-      const Floats old = gather(column, peak.of);
-      scatter(column, peak.of, lanes, fma(weight, value - old, old));
+      const Floats old = peak.from(column);
+      peak.put(column, moved, fma(weight, value - old, old));
     };
-    if (lanes) {
+    if (any(moved)) {
       move(fits.shift, crossing.shift), move(fits.angle, crossing.angle);
       move(fits.width, width), move(fits.contrast, contrast);
       move(fits.curvature, crossing.curvature), move(fits.residual, sqrt(variance));

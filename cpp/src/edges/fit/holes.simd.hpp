@@ -46,28 +46,36 @@ struct FloatPatch {
 EDGEFOLD_APART float fill_holes(FloatPatch& patch, const std::int16_t* upper,
                                 const std::int16_t* lower, int slots, float prior) {
   constexpr int n = kUnknowns;
-  alignas(64) float basis[n][kWindowPixels];
-  for (int i = 0; i < kWindowPixels; ++i) basis[0][i] = 1.0f / kWindowSide;
-  for (int y = 0; y < kWindowSide; ++y) {
-    const std::int16_t* const row = 2 * y < kWindowSide
-                                        ? upper + y * slots * kWindowSide
-                                        : lower + (kWindowSide - 1 - y) * slots * kWindowSide;
-    EDGEFOLD_UNROLL(5)
-    for (int k = 0; k < kStepFilters; ++k) {
-      for (int x = 0; x < kWindowSide; ++x)
-        basis[1 + k][y * kWindowSide + x] = row[k * kWindowSide + x] * kWeightUnit;
+  const auto row_of = [&](int y) EDGEFOLD_IN_PLACE {
+    return 2 * y < kWindowSide ? upper + y * slots * kWindowSide
+                               : lower + (kWindowSide - 1 - y) * slots * kWindowSide;
+  };
+  Floats basis[n][kFloatVectors];
+  for (Floats& weights : basis[0]) weights = 1.0f / kWindowSide;
+  for (int k = 0; k < kStepFilters; ++k) {
+    EDGEFOLD_UNROLL(8)
+    for (int v = 0; v < kPatchVectors; ++v) {
+      const Floats shorts = join_quads([&](int lane) EDGEFOLD_IN_PLACE {
+        return load_quad(
+            reinterpret_cast<const float*>(row_of(v * kQuads + lane / 4) + k * kWindowSide));
+      });
+      const auto [low, high] =
+          biased_floats(xsimd::bitwise_cast<std::uint16_t>(shorts) ^ Words(0x8000));
+      basis[1 + k][2 * v] = (low - (kWordBias + 0x8000)) * kWeightUnit;
+      basis[1 + k][2 * v + 1] = (high - (kWordBias + 0x8000)) * kWeightUnit;
     }
   }
 
   // The upper triangle of the normal equations, row after row. The last column is the patch's.
   const auto entry = [](int i, int j) { return i * (2 * n + 1 - i) / 2 + j; };
   Floats products[32];
+  EDGEFOLD_UNROLL(32)
   for (Floats& product : products) product = 0;
   for (int k = 0; k < kFloatVectors; ++k) {
     const Mask present = patch.vectors[k] == patch.vectors[k];
     Floats rows[n + 1];
     for (int i = 0; i <= n; ++i)
-      rows[i] = select(present, i < n ? load(basis[i] + k * kLanes) : patch.vectors[k], Floats(0));
+      rows[i] = select(present, i < n ? basis[i][k] : patch.vectors[k], Floats(0));
     EDGEFOLD_UNROLL(6)
     for (int i = 0; i < n; ++i) {
       EDGEFOLD_UNROLL(7)
@@ -79,8 +87,10 @@ EDGEFOLD_APART float fill_holes(FloatPatch& patch, const std::int16_t* upper,
 
   EDGEFOLD_UNROLL(6)
   for (int i = 0; i < n; ++i) {
-    const float pivot = fmaxf(normal[entry(i, i)], 0) + (i > 1 ? prior : 1e-6f);
-    least_pivot = fminf(pivot, least_pivot), inverse[i] = 1 / pivot;
+    const float pivot =
+        (normal[entry(i, i)] > 0 ? normal[entry(i, i)] : 0) + (i > 1 ? prior : 1e-6f);
+    least_pivot = pivot < least_pivot ? pivot : least_pivot;
+    inverse[i] = 1 / pivot;
     EDGEFOLD_UNROLL(6)
     for (int j = i + 1; j < n; ++j) {
       EDGEFOLD_UNROLL(6)
@@ -96,7 +106,7 @@ EDGEFOLD_APART float fill_holes(FloatPatch& patch, const std::int16_t* upper,
   }
   for (int k = 0; k < kFloatVectors; ++k) {
     Floats step = 0;
-    for (int i = 0; i < n; ++i) step += weights[i] * load(basis[i] + k * kLanes);
+    for (int i = 0; i < n; ++i) step += weights[i] * basis[i][k];
     patch.vectors[k] = select(patch.vectors[k] == patch.vectors[k], patch.vectors[k], step);
   }
   return 1 / sqrtf(least_pivot);

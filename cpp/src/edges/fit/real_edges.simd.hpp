@@ -26,19 +26,18 @@ EDGEFOLD_INLINE Ints real_cell_of(const Folding& folding, Floats tangent, Floats
 template <class Layer, class Use>
 EDGEFOLD_INLINE void apply(const Layer& layer, const Ints* pairs, Use use) {
   // As many sums at once as there are registers for.
-  constexpr int kAtOnce = kLanes == 16 || Layer::kOutputs % 8 ? Layer::kOutputs : 8;
+  constexpr int kAtOnce = Layer::kOutputs % 8 ? Layer::kOutputs : kLanes == 16 ? 16 : 8;
+  static_assert(Layer::kOutputs % kAtOnce == 0);
   EDGEFOLD_UNROLL(4)
   for (int first = 0; first < Layer::kOutputs; first += kAtOnce) {
     Ints sums[kAtOnce];
     EDGEFOLD_UNROLL(24)
     for (int k = 0; k < kAtOnce; ++k) sums[k] = layer.biases[first + k];
-    EDGEFOLD_UNROLL(12)
+    EDGEFOLD_UNROLL(16)
     for (int i = 0; i < Layer::kInputs / 2; ++i) {
       EDGEFOLD_UNROLL(24)
-      for (int k = 0; k < kAtOnce; ++k) {
-        const auto weights = *reinterpret_cast<const std::int32_t*>(layer.weights[i][first + k]);
-        sums[k] = add_products_of_pairs(sums[k], pairs[i], weights);
-      }
+      for (int k = 0; k < kAtOnce; ++k)
+        sums[k] = add_products_of_pairs(sums[k], pairs[i], layer.weights[i][first + k]);
     }
     EDGEFOLD_UNROLL(24)
     for (int k = 0; k < kAtOnce; ++k) use(first + k, sums[k]);
@@ -108,7 +107,7 @@ struct RealEdges {
       inputs[k / 2] = pair_up(nearbyint_as_int(values[k]), nearbyint_as_int(values[k + 1]));
   }
 
-  // Returns the lanes that could be lone steps.
+  // Returns the lanes that could be lone steps, and are clear enough to gain by that.
   EDGEFOLD_INLINE Mask write(const Peaks& peaks, float pixel_over_noise, int i, Fits& fits) const {
     const auto factor = [&](RealCells::Output output)
                             EDGEFOLD_IN_PLACE { return quick_exp2(clamp(outputs[output], -8, 2)); };
@@ -131,10 +130,10 @@ struct RealEdges {
     store(fits.reality + i, outputs[RealCells::kReality]);
 
     const Floats noise = pixel_over_noise * load(peaks.noise + i),
-                 gap = (kRealCellGap + kCurvedGap * abs(curvature)) * inflation * contrast;
-    return (variance - kNoiseAlone * noise * noise) * load(peaks.width + i) *
-               load(peaks.width + i) <
-           gap * gap;
+                 gap = (kRealCellGap + kCurvedGap * abs(curvature)) * contrast;
+    const Floats width = load(peaks.width + i);
+    return ((variance - kNoiseAlone * noise * noise) * width * width < gap * gap) &
+           (load(peaks.significance + i) > kStrongSignificance);
   }
 };
 

@@ -32,10 +32,15 @@ EDGEFOLD_INLINE Floats strength_of(const Thresholds& thresholds, const Peaks& pe
                                    const Fits& fits, int i) {
   const Floats width = load(fits.width + i),
                floor = load(peaks.floor + i) * thresholds.surroundings.strong_over_floor;
-  return select((width < kWidestWidth) & (width > thresholds.least_width),
-                min(load(fits.contrast + i) / at_least(floor, 1e-20f),
-                    load(peaks.significance + i) * (1 / kStrongSignificance)),
-                Floats(0));
+  const Floats residual = load(fits.residual + i),
+               noise = thresholds.surroundings.pixel_over_noise * load(peaks.noise + i),
+               misfit = 0.5f * kSureSoftResidual * load(fits.contrast + i);
+  const Mask is_blend = (thresholds.reduction * width > kSoftBlur) &
+                        (residual * residual > 1.2f * noise * noise + misfit * misfit);
+  const Floats strength = min(load(fits.contrast + i) / at_least(floor, 1e-20f),
+                              load(peaks.significance + i) * (1 / kStrongSignificance));
+  return select((width < thresholds.most_width) & (width > thresholds.least_width),
+                select(is_blend, at_most(strength * (1 / kBlendHandicap), 1), strength), Floats(0));
 }
 
 EDGEFOLD_INLINE Ints key_of(Floats row, Floats column, Floats steep, Floats direction,

@@ -34,7 +34,7 @@ struct alignas(64) RealCells {
 
   // The network reads the coordinates, and then these figures of the peak.
   enum Input { kTangent = kFilters, kOffset, kShift, kWidth, kSlope, kLeftover, kFlanks };
-  static constexpr int kInputs = kFlanks + 4, kHidden[2] = {24, 16};
+  static constexpr int kInputs = kFlanks + 4, kHidden[2] = {32, 16};
   // The first two are added to the peak's. The next three are logarithms to base 2, of factors of
   // its width and contrast and of a length. The last is the log odds that it is no artefact.
   enum Output { kToShift, kToAngle, kToWidth, kToContrast, kDoubt, kCurvature, kReality, kOutputs };

@@ -2,6 +2,7 @@
 
 #include "edges/candidates/block_planes.hpp"
 #include "edges/tuning.hpp"
+#include "image/pooling_kernels.hpp"
 #include "image/quarter_kernels.hpp"
 #include "simd/dispatch.hpp"
 
@@ -11,6 +12,31 @@ namespace {
 constexpr int kScale = tuning::kSoftReduction;
 static_assert(kScale == 4 && Block::kRows <= 4 * QuarterKernels::kMostRows &&
               Block::kColumns <= 4 * QuarterKernels::kMostColumns);
+
+// The mean over the pixels that are there, for the reduced pixel that begins at `corner`. It is
+// missing if they lie mostly to one side, as at a border, where the mean would be of another place.
+float tent_around_holes(const float* corner) {
+  constexpr float kLeastWeight = 0.5f, kFarthestCentre = 0.35f;  // px; a border moves it by 0.43
+  constexpr int kTaps = 2 * kScale;
+  corner -= kScale / 2 * (Block::kStride + 1);
+  float sums[kTaps] = {}, weights[kTaps] = {}, moments[kTaps] = {};
+  for (int y = 0; y < kTaps; ++y, corner += Block::kStride) {
+    for (int x = 0; x < kTaps; ++x) {
+      const bool present = corner[x] == corner[x];
+      sums[x] += present ? tent(y, kScale) * corner[x] : 0;
+      weights[x] += present ? tent(y, kScale) : 0;
+      moments[x] += present ? tent(y, kScale) * (y + 0.5f - kScale) : 0;
+    }
+  }
+  float sum = 0, weight = 0, across = 0, down = 0;
+  for (int x = 0; x < kTaps; ++x) {
+    sum += tent(x, kScale) * sums[x], weight += tent(x, kScale) * weights[x];
+    across += tent(x, kScale) * (x + 0.5f - kScale) * weights[x],
+        down += tent(x, kScale) * moments[x];
+  }
+  const bool centred = std::max(std::abs(across), std::abs(down)) < kFarthestCentre * weight;
+  return weight > kLeastWeight && centred ? sum / weight : kMissing;
+}
 
 }  // namespace
 
@@ -38,7 +64,24 @@ void CoarseImage::reduce(const Block& fine) {
                  : quarter.of_floats(fine.pixels + corner, Block::kStride, own.rows, own.columns,
                                      to, area_.columns);
   }
-  if (fine.integers.at_border) mark_border(fine, own);
+  if (plane.at_border) mark_border(fine, own);
+  if (!plane.values) bridge_holes(fine, own);
+}
+
+// A few scattered holes leave a tent's mean as good as whole.
+void CoarseImage::bridge_holes(const Block& fine, const Area& own) {
+  for (int y = own.top; y < own.top + own.rows; ++y) {
+    const float* const first = row(0, y) + own.left - area_.left;
+    int holes = 0;
+    for (int x = 0; x < own.columns; ++x) holes += first[x] != first[x];
+    for (int x = 0; holes > 0; ++x) {
+      if (first[x] == first[x]) continue;
+      const float* const corner = fine.pixels + index_of(fine, kScale * y, kScale * (own.left + x));
+      for (int k = 0; k < fine.channels; ++k)
+        row(k, y)[own.left + x - area_.left] = tent_around_holes(corner + k * Block::kPlane);
+      --holes;
+    }
+  }
 }
 
 // Integers have no NaN to spread, so this marks the pixels whose tents cross the border.

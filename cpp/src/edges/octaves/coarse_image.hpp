@@ -16,6 +16,7 @@ class CoarseImage {
 
  private:
   float* row(int channel, int y) const;
+  void bridge_holes(const Block& fine, const Area& own);
   void mark_border(const Block& fine, const Area& own);
 
   Area area_{};

@@ -21,24 +21,34 @@ SoftPoint in_fine_units(const EdgeColumns& c, Index i, const Units& fine) {
           c.contrast[i] / fine.value,
           c.position_std[i] * reduction,
           static_cast<float>(c.residual[i] > kSureSoftResidual * c.contrast[i]),
-          static_cast<float>((blur < kSoftBlur) | (tight & (blur < kWidestWidth)))};
+          static_cast<float>((blur < kSoftBlur) | tight)};
 }
 
-// Beside the border a point can be so unsure that it may not be soft at all.
-bool is_doubtful(const SoftPoint& point) {
-  return (point.blur - point.position_std < kSoftBlur) &
-         (point.position_std > 0.25f * kSoftReduction);
+// Whether most of the points near each, along its chain, have their flag set.
+std::vector<std::uint8_t> majority(const std::vector<std::uint8_t>& flags,
+                                   const std::vector<std::int32_t>& next) {
+  const auto vote = [&](std::size_t i) { return 2 * flags[i] - 1; };
+  std::vector<std::int8_t> balance(flags.size());
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    balance[i] += vote(i);
+    std::size_t ahead = i;
+    for (int k = 0; k < kHandOverLinks && next[ahead] != static_cast<std::int32_t>(ahead); ++k) {
+      ahead = next[ahead];
+      balance[i] += vote(ahead), balance[ahead] += vote(i);
+    }
+  }
+  std::vector<std::uint8_t> most(flags.size());
+  for (std::size_t i = 0; i < flags.size(); ++i) most[i] = balance[i] >= 0;
+  return most;
 }
 
 }  // namespace
 
-void SoftEdges::prepare(Trace& coarse, const Octave& octave, const Units& units) {
+void SoftEdges::prepare(const Trace& coarse, const Octave& octave, const Units& units) {
   const Index count = coarse.points.size();
   SoftPoint* const soft = points_.grow(count, 0);
-  std::uint8_t* const silent = coarse.silent.data();
   const EdgeColumns columns = coarse.points.columns();
-  for (Index i = 0; i < count; ++i)
-    silent[i] = is_doubtful(soft[i] = in_fine_units(columns, i, units));
+  for (Index i = 0; i < count; ++i) soft[i] = in_fine_units(columns, i, units);
   owners_ = {};
   if (count == 0) return;
   map_.build(coarse, octave);
@@ -61,12 +71,21 @@ void SoftEdges::meet(const PointStore& fine, Path& path) const {
 }
 
 void SoftEdges::report_each_once(Trace& coarse, Chains& fine) {
-  std::uint8_t* const silent = coarse.silent.data();
+  std::vector<std::uint8_t> overruled(coarse.silent.size()), seen(overruled.size());
   for (int k = 0; k < fine.path_count(); ++k) {
     const Meetings met = fine.path(k).meetings();
-    for (int i = 0; i < met.overruled_count; ++i) silent[met.overruled[i]] = 1;
+    for (int i = 0; i < met.overruled_count; ++i) overruled[met.overruled[i]] = 1;
+    for (int i = 0; i < met.count; ++i) seen[met.owner[i]] = 1;
   }
-  for (int k = 0; k < fine.path_count(); ++k) fine.path(k).yield_to_soft(silent);
+  const std::vector<std::uint8_t> yields = majority(overruled, coarse.next);
+  // A soft point with no fine one to take its place would leave a gap. That is better than one
+  // that hardly knows its place, as in a corner of the frame.
+  const EdgeColumns soft = coarse.points.columns();
+  for (std::size_t i = 0; i < yields.size(); ++i) {
+    const bool is_lost = 2 * soft.position_std[i] > soft.blur[i];
+    coarse.silent[i] = yields[i] & (overruled[i] | seen[i] | is_lost);
+  }
+  for (int k = 0; k < fine.path_count(); ++k) fine.path(k).yield_to_soft(coarse.silent.data());
 }
 
 }  // namespace edgefold

@@ -10,10 +10,10 @@ namespace edgefold {
 class SoftEdges {
  public:
   // The three steps, in order. The second is for each fine path, from any thread.
-  void prepare(Trace& coarse, const Octave& coarse_octave, const Units& fine_units);
+  void prepare(const Trace& coarse, const Octave& coarse_octave, const Units& fine_units);
   void meet(const PointStore& fine, Path& path) const;
-  // Silences the coarse points that the fine octave's overrule, and the fine points that the rest
-  // repeat.
+  // Silences the coarse points of each stretch that the fine octave's mostly overrule, and the fine
+  // points that the rest repeat.
   static void report_each_once(Trace& coarse, Chains& fine);
 
   std::size_t bytes() const { return points_.bytes() + map_.bytes(); }
