@@ -1,11 +1,16 @@
-"""``detect`` and ``orientation`` on chunked arrays, with the whole image's answer.
+"""edgefold's functions on chunked arrays, with the whole image's answer.
 
 The work runs on Dask's current scheduler, such as that of a ``dask.distributed.Client``. Every
 function first reads a sample of the image, for the noise and range that all tiles share.
+
+Axes before the image's, such as OME-Zarr's time, channel and depth, are a stack, and each plane is
+measured on its own. Lazy arrays keep those axes. Other results come in a NumPy array of objects
+with that shape. A last axis of 1, 3 or 4 is colour.
 """
 
 import itertools
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -14,13 +19,11 @@ import numpy as np
 
 from edgefold import _core
 from edgefold._edges.detect import Detector
-from edgefold._edges.results import Edges
 from edgefold._edges.search import join
 from edgefold._io import tiling
 from edgefold._io.curves import Encoding, named
 from edgefold._io.images import Image, Source, check_mask, check_pixels
 from edgefold._io.tiling import Job, Span
-from edgefold._orientation.field import Field
 from edgefold._orientation.survey import Survey, public_options
 from edgefold._run import checks
 
@@ -35,15 +38,17 @@ __all__ = ["detect", "detect_tiles", "orientation", "orientation_planes"]
 T = TypeVar("T")
 
 
-def detect(image: Any, *, mask: Any = None, threads: int | None = 1, **options: Any) -> Edges:
-    """Compute ``ef.detect`` of a chunked image: the same bytes, whatever the chunks.
+def detect(image: Any, *, mask: Any = None, threads: int | None = 1, **options: Any) -> Any:
+    """Compute ``ef.detect`` of a chunked image: the same ``Edges``, whatever the chunks.
+
+    From 9 to 64 megapixels the points come in another order, since only Dask cuts such an image.
 
     Parameters
     ----------
     image
-        A Dask, Zarr or xarray array, (H, W) or (H, W, 1|3|4).
+        A Dask, Zarr or xarray array, (..., H, W) or (..., H, W, 1|3|4).
     mask
-        (H, W), False where pixels are to count as missing. It may have other chunks.
+        (H, W) or (..., H, W), False where pixels are to count as missing. It may have other chunks.
     threads
         For each task. Dask already runs a task on each core.
     **options
@@ -55,18 +60,24 @@ def detect(image: Any, *, mask: Any = None, threads: int | None = 1, **options: 
     >>> float(detect(image).x.mean().round(2))
     31.5
     """
-    parts = list(dask.compute(*detect_tiles(image, mask=mask, threads=threads, **options)))
+    chunked = _Chunked(image, mask)
+    planes = dask.compute(*_edge_tiles(chunked, threads, options))
     # Each part is let go once it is copied.
-    return join(parts.pop(0) for _ in range(len(parts)))
+    return chunked.stacked(join(parts.pop(0) for _ in range(len(parts))) for parts in planes)
 
 
-def detect_tiles(
-    image: Any, *, mask: Any = None, threads: int | None = 1, **options: Any
-) -> list[Any]:
-    """``detect`` as a ``dask.delayed`` ``Edges`` for each tile, for more points than memory holds.
+def detect_tiles(image: Any, *, mask: Any = None, threads: int | None = 1, **options: Any) -> Any:
+    """``detect`` as a list of ``dask.delayed`` ``Edges``, for more points than memory holds.
 
     Positions are in the whole image, and each point is in exactly one tile.
     """
+    chunked = _Chunked(image, mask)
+    return chunked.stacked(_edge_tiles(chunked, threads, options))
+
+
+def _edge_tiles(
+    chunked: "_Chunked", threads: int | None, options: dict[str, Any]
+) -> list[list[Any]]:
     detector = Detector(threads=threads, **options)
     transfer = detector.options["transfer"]
     if transfer == "auto":
@@ -75,19 +86,23 @@ def detect_tiles(
             "asks the edges of a part"
         )
     encoding = Encoding(named(transfer), "given") if transfer else Encoding()
-    chunked = _Chunked(image, mask)
-    statistics = chunked.statistics(opponents=True)
-    search = detector._search(chunked.shape, chunked.pixels.dtype, statistics, encoding)
-    return chunked.delay(search.job())
+    return chunked.delay(
+        [
+            detector._search(chunked.shape, chunked.pixels.dtype, statistics, encoding).job()
+            for statistics in chunked.statistics(opponents=True)
+        ]
+    )
 
 
-def orientation(image: Any, *, mask: Any = None, threads: int | None = 1, **options: Any) -> Field:
-    """Compute ``ef.orientation`` of a chunked image: the same bytes, whatever the chunks.
+def orientation(image: Any, *, mask: Any = None, threads: int | None = 1, **options: Any) -> Any:
+    """Compute ``ef.orientation`` of a chunked image: the same ``Field``, whatever the chunks.
 
     The arguments are as for ``detect``, with the options of ``ef.orientation``.
     """
-    survey, chunked = _survey(image, mask, threads, options)
-    return survey.join(dask.compute(*chunked.delay(survey.job())))
+    chunked = _Chunked(image, mask)
+    surveys = _surveys(chunked, threads, options)
+    planes = dask.compute(*chunked.delay([survey.job() for survey in surveys]))
+    return chunked.stacked(map(Survey.join, surveys, planes))
 
 
 def orientation_planes(
@@ -98,72 +113,129 @@ def orientation_planes(
     The keys are ``angle``, ``coherence``, ``energy``, ``dominance`` and ``p_value``. Compute or
     store those you want in one call, and they share the work.
     """
-    survey, chunked = _survey(image, mask, threads, options)
-    job = survey.job()
-    tiles = chunked.delay(job)
-
-    def plane(name: str) -> Any:
-        fields = iter(tiles)
-        return da.block(
-            [
-                [
-                    da.from_delayed(getattr(next(fields), name), survey.shape_of(row, column), "f4")
-                    for column in job.columns
-                ]
-                for row in job.rows
-            ]
+    chunked = _Chunked(image, mask)
+    surveys = _surveys(chunked, threads, options)
+    jobs = [survey.job() for survey in surveys]
+    planes = chunked.delay(jobs)
+    return {
+        name: chunked.lazy(
+            [[getattr(field, name) for field in tiles] for tiles in planes],
+            jobs[0],
+            np.float32,
+            step=surveys[0].options["step"],
         )
+        for name in ("angle", "coherence", "energy", "dominance", "p_value")
+    }
 
-    return {name: plane(name) for name in ("angle", "coherence", "energy", "dominance", "p_value")}
 
-
-def _survey(
-    image: Any, mask: Any, threads: int | None, options: dict[str, Any]
-) -> tuple[Survey, "_Chunked"]:
+def _surveys(chunked: "_Chunked", threads: int | None, options: dict[str, Any]) -> list[Survey]:
     options = public_options(**options)
     request = checks.thread_request(threads)
-    chunked = _Chunked(image, mask)
-    statistics = chunked.statistics(opponents=False)
-    return Survey(chunked.shape, statistics, options, request), chunked
+    return [
+        Survey(chunked.shape, statistics, options, request)
+        for statistics in chunked.statistics(opponents=False)
+    ]
 
 
 class _Chunked:
-    """An image and its mask as checked Dask arrays, which runs the jobs of ``tiling``."""
+    """A stack of images and its mask as checked Dask arrays, which runs the jobs of ``tiling``.
+
+    Its lists have an item for each plane, in row-major order. A lone image is one plane.
+    """
 
     def __init__(self, image: Any, mask: Any) -> None:
-        self.pixels = da.asanyarray(image)
-        if np.isnan(self.pixels.shape).any():
-            raise ValueError("image has chunks of unknown size; call its compute_chunk_sizes()")
-        check_pixels(self.pixels)
-        self.shape: tuple[int, int] = self.pixels.shape[:2]
-        self.mask = None if mask is None else check_mask(da.asanyarray(mask), self.shape)
+        self.pixels = _chunked_array("image", image)
+        is_colour = self.pixels.ndim > 2 and self.pixels.shape[-1] in {1, 3, 4}
+        self.leading: tuple[int, ...] = self.pixels.shape[: -3 if is_colour else -2]
+        if 0 in self.leading:
+            raise ValueError(f"image is empty: its shape is {self.pixels.shape}")
+        self._first: Any = check_pixels(self.pixels[(0,) * len(self.leading)])
+        self.shape: tuple[int, int] = self._first.shape[:2]
+        self.mask = None
+        if mask is not None:
+            given, whole = _chunked_array("mask", mask), self.leading + self.shape
+            check_mask(given, self.shape if given.ndim <= 2 else whole)
+            self.mask = da.broadcast_to(given, whole)
 
-    def statistics(self, opponents: bool) -> _core.Statistics:
-        starts = [list(itertools.accumulate(sizes)) for sizes in self.pixels.chunks[:2]]
-        return tiling.gather_statistics(
-            self.shape, starts, opponents, lambda job: dask.compute(*self.delay(job))
-        )
+    def statistics(self, opponents: bool) -> list[_core.Statistics]:
+        starts = [list(itertools.accumulate(sizes)) for sizes in self._first.chunks[:2]]
 
-    def delay(self, job: Job[Any]) -> list[Any]:
-        pixels = _pieces(self.pixels, job)
-        masks = itertools.repeat(None) if self.mask is None else _pieces(self.mask, job)
-        task = dask.delayed(partial(_run, job.work))
-        places = itertools.product(job.rows, job.columns)
+        def run(job: Job[_core.Sample], planes: list[int]) -> Any:
+            return dask.compute(*self.delay([job] * len(planes), planes))
+
+        return tiling.gather_statistics(self.shape, math.prod(self.leading), starts, opponents, run)
+
+    def delay(self, jobs: Sequence[Job[Any]], planes: Iterable[int] = ()) -> list[list[Any]]:
+        """The delayed tiles of each plane, or of those numbered. The jobs must be cut alike."""
+        pixels = self._pieces(self.pixels, jobs[0])
+        masks = np.full(pixels.shape, None)
+        if self.mask is not None:
+            masks = self._pieces(self.mask, jobs[0])
+        places = [
+            dask.delayed(place, traverse=False)
+            for place in itertools.product(jobs[0].rows, jobs[0].columns)
+        ]
         return [
-            task(piece, mask, dask.delayed(place, traverse=False))
-            for piece, mask, place in zip(pixels, masks, places, strict=False)
+            list(map(dask.delayed(partial(_run, job.work)), pixels[plane], masks[plane], places))
+            for plane, job in zip(planes or range(len(pixels)), jobs, strict=True)
         ]
 
+    def stacked(self, results: Iterable[Any]) -> Any:
+        """The result of a lone image, or those of a stack as an array of objects."""
+        return np.fromiter(results, object).reshape(self.leading)[()]
 
-def _pieces(array: Any, job: Job[Any]) -> Iterable[Any]:
-    """What each tile reads. Cutting an axis at a time keeps the graph linear in the tiles."""
-    array = da.concatenate([array[row.read] for row in job.rows], axis=0)
-    array = da.concatenate([array[:, column.read] for column in job.columns], axis=1)
-    sizes = [
-        tuple(span.read.stop - span.read.start for span in spans)
-        for spans in (job.rows, job.columns)
-    ]
-    return list(array.rechunk((*sizes, *array.shape[2:]), method="tasks").to_delayed().flat)
+    def lazy(
+        self,
+        planes: list[list[Any]],
+        job: Job[Any],
+        dtype: Any,
+        *,
+        step: int = 1,
+        channels: tuple[int, ...] = (),
+    ) -> Any:
+        """One array from delayed tiles, each an array of its own pixels at this `step`."""
+        sizes = [[len(span.own[::step]) for span in spans] for spans in (job.rows, job.columns)]
+        tiles = [tile for plane in planes for tile in plane]
+        return _from_tiles(tiles, self.leading, [*sizes, *([size] for size in channels)], dtype)
+
+    def _pieces(self, array: Any, job: Job[Any]) -> Any:
+        """What each tile reads, as delayed arrays by plane and tile."""
+        pieces = _cut(array, len(self.leading), (job.rows, job.columns))
+        return pieces.reshape(math.prod(self.leading), -1)
+
+
+def _chunked_array(name: str, data: Any) -> Any:
+    array = da.asanyarray(data)
+    if np.isnan(array.shape).any():
+        raise ValueError(f"{name} has chunks of unknown size; call its compute_chunk_sizes()")
+    return array
+
+
+def _cut(array: Any, leading: int, spans: Sequence[Sequence[Span]]) -> Any:
+    """Delayed blocks: one place on each leading axis, what a span reads on the next, all the rest.
+
+    Cutting an axis at a time keeps the graph linear in the tiles.
+    """
+    for axis, along in enumerate(spans, leading):
+        before = (slice(None),) * axis
+        array = da.concatenate([array[(*before, span.read)] for span in along], axis=axis)
+    sizes = [tuple(span.read.stop - span.read.start for span in along) for along in spans]
+    array = array.rechunk(
+        (*[1] * leading, *sizes, *array.shape[leading + len(spans) :]), method="tasks"
+    )
+    blocks = array.to_delayed().flat
+    return np.fromiter((block[(0,) * leading] for block in blocks) if leading else blocks, object)
+
+
+def _from_tiles(
+    tiles: Sequence[Any], leading: tuple[int, ...], sizes: Sequence[Sequence[int]], dtype: Any
+) -> Any:
+    """One array from delayed ones in row-major order, which have these `sizes` along each axis."""
+    blocks = np.empty((*leading, *map(len, sizes)), object)
+    for tile, index in zip(tiles, np.ndindex(blocks.shape), strict=True):
+        shape = [along[k] for along, k in zip(sizes, index[len(leading) :], strict=True)]
+        blocks[index] = da.from_delayed(tile, shape, dtype)
+    return da.block(blocks.tolist())
 
 
 def _run(

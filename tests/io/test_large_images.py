@@ -128,13 +128,41 @@ def test_tiles_give_the_whole_field(rng, use_small_tiles, shape, options):
         np.testing.assert_array_equal(planes[name], getattr(whole, name))
 
 
+@pytest.mark.parametrize("channels", [(), (3,)])
+def test_each_plane_of_a_stack_is_measured_on_its_own(rng, use_small_tiles, channels):
+    stack = np.stack([scene(rng, (60, 230, *channels)) >> dimming for dimming in range(4)])
+    stack[3, :, 20:] = 0  # needs a denser sample than the others
+    stack = stack.reshape(2, 1, 2, *stack.shape[1:])
+    mask = rng.random(stack.shape[:5] if channels else stack.shape[3:5]) > 0.001
+    chunked = da.from_array(stack, (1, 1, 2, 50, 100, *channels))
+    use_small_tiles()
+    options = {"method": "single", "step": 3}
+    edges, fields = efd.detect(chunked, mask=mask), efd.orientation(chunked, mask=mask, **options)
+    angles = efd.orientation_planes(chunked, mask=mask, **options)["angle"].compute()
+    assert edges.shape == fields.shape == efd.detect_tiles(chunked).shape == (2, 1, 2)
+    for at in np.ndindex(2, 1, 2):
+        own = mask[at] if channels else mask
+        np.testing.assert_array_equal(rows_of(edges[at]), rows_of(ef.detect(stack[at], mask=own)))
+        assert_same_field(fields[at], ef.orientation(stack[at], mask=own, **options))
+        np.testing.assert_array_equal(angles[at], fields[at].angle)
+
+
+@pytest.mark.parametrize(("side", "least"), [(3100, 4), (8000, 16)])
+def test_an_image_that_one_process_does_whole_is_spread_over_workers(rng, side, least):
+    image = da.from_array(
+        np.broadcast_to(rng.integers(0, 9, side, np.uint8), (side, side)), name=False
+    )
+    assert len(efd.detect_tiles(image)) >= least
+    assert efd.orientation_planes(image)["angle"].npartitions >= least
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (5, 300), (200, 310, 3), (400, 400)])
 @pytest.mark.parametrize("busy", [0, 30, 400])
 def test_statistics_do_not_depend_on_chunks(rng, shape, busy):
     image = np.full(shape, 7, np.uint8)
     image[:busy, :busy] = scene(rng, shape)[:busy, :busy]
     expected = _core.measure_statistics(_core.Tile(image), opponents=True)
-    found = efd._Chunked(da.from_array(image, 149), None).statistics(opponents=True)
+    (found,) = efd._Chunked(da.from_array(image, 149), None).statistics(opponents=True)
     assert [getattr(found, n) for n in STATISTICS] == [getattr(expected, n) for n in STATISTICS]
 
 
@@ -179,7 +207,9 @@ def test_only_a_tile_is_converted(kind):
 @pytest.mark.parametrize(
     ("image", "options", "message"),
     [
-        (da.zeros((5, 40, 40)), {}, "shape"),
+        (da.zeros(40), {}, "shape"),
+        (da.zeros((0, 40, 40)), {}, "empty"),
+        (da.zeros((5, 40, 40)), {"mask": da.ones((2, 40, 40), dtype=bool)}, "mask must have"),
         (da.zeros((40, 40)), {"mask": da.ones((4, 4), dtype=bool)}, "mask must have"),
         (da.ones((9, 9))[da.ones(9) > 0], {}, "compute_chunk_sizes"),
         (da.zeros((40, 40)), {"threads": -1}, "threads"),

@@ -1,7 +1,7 @@
 """How a large image is cut into tiles.
 
-The cuts depend on the image's shape and the options alone. So one process and a cluster do the same
-work on the same pixels, and give the same bytes in the same order, whatever the chunks or threads.
+The cuts depend on the image's shape and the options alone, so results and their order are the same
+whatever the chunks, workers or threads.
 """
 
 import bisect
@@ -15,8 +15,8 @@ from typing import Generic, TypeAlias, TypeVar
 from edgefold import _core
 from edgefold._io.images import Image, Source
 
-# Up to here an image is one tile, and spends no time on halos. Width counts because each thread
-# holds some rows, and height because `detect` has places in fixed point.
+# Up to here one process does an image whole, and spends no time on halos. Width counts because each
+# thread holds some rows, and height because `detect` has places in fixed point.
 MOST_WHOLE_PIXELS, MOST_WHOLE_SIDE = 64_000_000, 16384
 
 # Smaller tiles than these would be mostly halo; larger ones gain little.
@@ -42,7 +42,8 @@ class Job(Generic[T]):
     columns: Sequence[Span]
 
 
-SampleRunner: TypeAlias = Callable[[Job[_core.Sample]], Iterable[_core.Sample]]
+# Does a job on each of the planes with these numbers.
+SampleRunner: TypeAlias = Callable[[Job[_core.Sample], list[int]], Iterable[Iterable[_core.Sample]]]
 
 
 def is_large(shape: tuple[int, int]) -> bool:
@@ -54,10 +55,11 @@ def cut(
 ) -> tuple[list[Span], list[Span]]:
     """The rows and columns of tiles, which meet at multiples of `step`.
 
-    With its halo, a tile has about one part in `wanted` of the image.
+    With its halo, a tile has about one part in `wanted` of the image. An image that is not large is
+    cut too, for Dask's workers, if it has the pixels of four tiles.
     """
     side = max(shape)
-    if is_large(shape):
+    if is_large(shape) or math.prod(shape) >= 4 * SMALLEST_SIDE**2:
         side = math.isqrt(math.prod(shape) // wanted) - 2 * halo
         side = max(min(side, LARGEST_SIDE), SMALLEST_SIDE, 3 * halo)
 
@@ -82,25 +84,37 @@ def run_here(source: Source, job: Job[T]) -> Iterable[T]:
 
 def statistics_here(source: Source, opponents: bool) -> _core.Statistics:
     starts = [range(0, size, SMALLEST_SIDE) for size in source.shape]
-    return gather_statistics(source.shape, starts, opponents, partial(run_here, source))
+    (statistics,) = gather_statistics(
+        source.shape, 1, starts, opponents, lambda job, _: [run_here(source, job)]
+    )
+    return statistics
 
 
 def gather_statistics(
-    shape: tuple[int, int], starts: Sequence[Sequence[int]], opponents: bool, run: SampleRunner
-) -> _core.Statistics:
-    """``_core.measure_statistics``, from the chunks that begin at `starts` along each axis."""
+    shape: tuple[int, int],
+    planes: int,
+    starts: Sequence[Sequence[int]],
+    opponents: bool,
+    run: SampleRunner,
+) -> list[_core.Statistics]:
+    """``_core.measure_statistics`` of each plane, from chunks with these `starts` on each axis."""
+    found: dict[int, _core.Statistics] = {}
     for attempt in itertools.count():
-        denser = _core.sample_lattice(*shape, attempt)
-        if denser is None:
+        waiting = [plane for plane in range(planes) if plane not in found]
+        lattice = _core.sample_lattice(*shape, attempt)
+        if lattice is None or not waiting:
             break
-        lattice, sample = denser, _core.Sample()
+        is_densest = _core.sample_lattice(*shape, attempt + 1) is None
         places = lattice.tops, lattice.lefts
         rows, columns = map(_around_cells, places, starts, shape)
-        for part in run(Job(partial(_sample_part, places, opponents), rows, columns)):
-            sample.merge(part)
-        if sample.is_enough():
-            break
-    return sample.statistics(lattice)
+        job = Job(partial(_sample_part, places, opponents), rows, columns)
+        for plane, parts in zip(waiting, run(job, waiting), strict=True):
+            sample = _core.Sample()
+            for part in parts:
+                sample.merge(part)
+            if is_densest or sample.is_enough():
+                found[plane] = sample.statistics(lattice)
+    return [found[plane] for plane in range(planes)]
 
 
 def _around_cells(places: list[int], starts: Sequence[int], size: int) -> list[Span]:

@@ -113,10 +113,6 @@ class Survey:
         # A tile takes up to 30 bytes a pixel, so 40 keep that under one a pixel of the image.
         return tiling.Job(self.in_tile, *tiling.cut(self.shape, halo, 40, self.options["step"]))
 
-    def shape_of(self, row: tiling.Span, column: tiling.Span) -> tuple[int, int]:
-        """Of a tile's own planes."""
-        return len(row.own[:: self.options["step"]]), len(column.own[:: self.options["step"]])
-
     def in_whole(self, image: Image) -> Field:
         return self._field(*self._planes(image))
 
