@@ -37,7 +37,7 @@ struct Mark {
 using Marks = std::map<Pixel, Mark>;
 
 // The neighbour that the point at a pixel chooses ahead of it, or behind it if `way` is -1.
-int plain_choice(const Marks& marks, Pixel at, int way) {
+int plain_choice(const Marks& marks, Pixel at, int way, bool lines) {
   const Mark own = marks.at(at);
   const double angle = (own.heading + 0.5) * 2 * kHalfTurn / kTurn;
   const double x = way * std::sin(angle), y = way * std::cos(angle);
@@ -46,8 +46,10 @@ int plain_choice(const Marks& marks, Pixel at, int way) {
     for (auto [rows, columns] : steps) {
       if (transposed) std::swap(rows, columns);
       const auto other = marks.find({at.first + down * rows, at.second + right * columns});
-      if (other != marks.end() &&
-          std::abs(std::remainder(other->second.heading - own.heading, kTurn)) <= sharpest)
+      if (other == marks.end()) continue;
+      const int heading = other->second.heading, period = lines ? kTurn / 2 : kTurn;
+      if (heading / period == own.heading / period &&
+          std::abs(std::remainder(heading - own.heading, period)) <= sharpest)
         return other->second.index;
     }
     return own.index;
@@ -184,14 +186,16 @@ TEST_ON_EACH_ISA(chains_choose_the_nearest_neighbours_that_face_a_like_way) {
       map[pixels[i] = row * stride + column] = entries[i] = (i + 1) << PointMap::kTagBits | tag;
     }
     const std::vector<Point> points(count + kMaxLanes);
-    kernels<ChainKernels>().link({map.data(), stride, points.data()},
-                                 {pixels.data(), entries.data()}, 0, count,
-                                 {next.data(), previous.data()});
-    for (int i = 0; i < count; ++i) {
-      const Pixel at(pixels[i] / stride, pixels[i] % stride);
-      const bool mapped = marks.at(at).index == i;
-      CHECK(next[i] == (mapped ? plain_choice(marks, at, 1) : i));
-      CHECK(previous[i] == (mapped ? plain_choice(marks, at, -1) : i));
+    for (const bool lines : {false, true}) {
+      const auto link = lines ? kernels<ChainKernels>().link_lines : kernels<ChainKernels>().link;
+      link({map.data(), stride, points.data()}, {pixels.data(), entries.data()}, 0, count,
+           {next.data(), previous.data()});
+      for (int i = 0; i < count; ++i) {
+        const Pixel at(pixels[i] / stride, pixels[i] % stride);
+        const bool mapped = marks.at(at).index == i;
+        CHECK(next[i] == (mapped ? plain_choice(marks, at, 1, lines) : i));
+        CHECK(previous[i] == (mapped ? plain_choice(marks, at, -1, lines) : i));
+      }
     }
   }
 }
@@ -263,9 +267,9 @@ TEST_ON_EACH_ISA(chains_are_walked_across_blocks_and_round_loops) {
 
     std::map<int, int> behind, next, strength;
     std::set<int> followers;
-    for (const auto& [at, mark] : marks) behind[mark.index] = plain_choice(marks, at, -1);
+    for (const auto& [at, mark] : marks) behind[mark.index] = plain_choice(marks, at, -1, false);
     for (const auto& [at, mark] : marks) {
-      const int ahead = plain_choice(marks, at, 1);
+      const int ahead = plain_choice(marks, at, 1, false);
       if (ahead != mark.index && behind[ahead] == mark.index)
         followers.insert(next[mark.index] = ahead);
       strength[mark.index] = strength_at[at];

@@ -44,6 +44,7 @@ class PointStore {
 
   const BlockGrid& grid() const { return grid_; }
   Span span(int block) const { return spans_[block]; }
+  const Span* spans() const { return spans_.data(); }
   int size() const { return size_; }  // with the gaps between spans
   PointRows rows() const { return table_.rows(); }
   std::size_t bytes() const { return table_.bytes(); }

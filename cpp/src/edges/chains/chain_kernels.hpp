@@ -145,6 +145,8 @@ struct ChainKernels {
   // Each point's choice of neighbours, with the bright side on the left. Choices may be one-sided.
   // The points are numbered from `first`, and `choices` starts there.
   void (*link)(const PointMap& map, Placing placed, int first, int count, Links choices);
+  // The same for lines, which run both ways. A heading's top bit is then the line's polarity.
+  void (*link_lines)(const PointMap& map, Placing placed, int first, int count, Links choices);
   // Reads chains back from finished points: one goes on while the next point touches, is ahead and
   // faces a like way. Lists the index after each, and returns how many. It reads only the points.
   int (*find_chain_ends)(const OrientedPoints& points, std::int32_t* ends);

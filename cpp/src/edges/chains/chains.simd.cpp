@@ -83,8 +83,9 @@ void meet(const Point* points, const std::int32_t* path, int count, const Owners
 
 template <>
 const ChainKernels& kernel_table<ChainKernels, kIsa>() {
-  static constexpr ChainKernels table{place,     link, find_chain_ends, make_nodes, find_seeds,
-                                      copy_kept, meet, finish};
+  static constexpr ChainKernels table{place,           link<false>, link<true>,
+                                      find_chain_ends, make_nodes,  find_seeds,
+                                      copy_kept,       meet,        finish};
   return table;
 }
 

@@ -68,18 +68,18 @@ void for_blocks_around(const BlockGrid& grid, int block, Visit visit) {
 
 }  // namespace
 
-void Linker::choose_neighbours(const PointStore& store, int block, Map& map, Links choices) {
+void Linker::choose_neighbours(const KeyedPoints& store, int block, Map& map, Links choices) {
   const auto& table = kernels<ChainKernels>();
   int room = kMaxLanes;
-  for_blocks_around(store.grid(), block, [&](int other) { room += store.span(other).count; });
+  for_blocks_around(store.grid, block, [&](int other) { room += store.spans[other].count; });
   std::int32_t* const pixel = map.placing.grow(4 * room, 0);
   std::int32_t* const entry = pixel + room;
   Moves moves{entry + room, entry + 2 * room};
 
-  const Area own = store.grid()[block];
+  const Area own = store.grid[block];
   int own_place = 0;
-  for_blocks_around(store.grid(), block, [&](int other) {
-    const Area area = store.grid()[other];
+  for_blocks_around(store.grid, block, [&](int other) {
+    const Area area = store.grid[other];
     const int top = own.top - area.top, left = own.left - area.left;
     const MapWindow window{top - kRim,
                            top + own.rows + kRim,
@@ -87,32 +87,44 @@ void Linker::choose_neighbours(const PointStore& store, int block, Map& map, Lin
                            left + own.columns + kRim,
                            (kMargin - top) * kStride + kMargin - left,
                            kStride};
-    const auto [first, count] = near_rows(store.span(other), store.rows().keys, window);
+    const auto [first, count] = near_rows(store.spans[other], store.keys, window);
     if (other == block) own_place = moves.placed;
-    table.place(store.rows().keys + first, first, count, window, {pixel, entry}, moves);
+    table.place(store.keys + first, first, count, window, {pixel, entry}, moves);
   });
 
   map.entries.resize(kMapSize);
   std::int32_t* const entries = map.entries.data();
-  insert({pixel, entry}, moves, store.rows().points, entries);
-  const auto [first, count] = store.span(block);
-  table.link({entries, kStride, store.rows().points}, {pixel + own_place, entry + own_place}, first,
-             count, {choices.next + first, choices.previous + first});
+  insert({pixel, entry}, moves, store.points, entries);
+  const auto [first, count] = store.spans[block];
+  const auto link = store.points ? table.link : table.link_lines;
+  link({entries, kStride, store.points}, {pixel + own_place, entry + own_place}, first, count,
+       {choices.next + first, choices.previous + first});
 
   EDGEFOLD_UNROLL(8)
   for (int i = 0, end = moves.placed; i < end; ++i) entries[pixel[i]] = 0;
 }
 
+Links Linker::choose(const KeyedPoints& store, int threads,
+                     const std::function<void()>& meanwhile) {
+  const Links choices{choices_.grow(2 * store.size, 0), choices_.data() + store.size};
+  maps_.resize(std::max<std::size_t>(threads, maps_.size()));
+  parallel_for_beside(meanwhile, store.grid.size(), threads, [&](Index block, int thread) {
+    if (store.spans[block].count > 0) choose_neighbours(store, block, maps_[thread], choices);
+  });
+  return choices;
+}
+
+Links Linker::choose_for_lines(const KeyedPoints& lines, int threads) {
+  return choose(lines, threads, [] {});
+}
+
 void Linker::link(const PointStore& store, int threads, const std::function<void()>& meanwhile) {
   const int size = store.size();
-  const Links choices{choices_.grow(2 * size, 0), choices_.data() + size};
   nodes_ = store.rows().keys;
+  const Links choices =
+      choose({store.grid(), store.spans(), nodes_, store.rows().points, size}, threads, meanwhile);
   const Nodes all{nodes_, seen_.grow(size, 0), heads_.grow(size + 1, 0)};
   head_counts_.resize(store.grid().size());
-  maps_.resize(std::max<std::size_t>(threads, maps_.size()));
-  parallel_for_beside(meanwhile, store.grid().size(), threads, [&](Index block, int thread) {
-    if (store.span(block).count > 0) choose_neighbours(store, block, maps_[thread], choices);
-  });
   parallel_for(store.grid().size(), threads, [&](Index block, int) {
     const auto [first, count] = store.span(block);
     head_counts_[block] = kernels<ChainKernels>().make_nodes(

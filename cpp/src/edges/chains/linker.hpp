@@ -7,10 +7,23 @@
 
 namespace edgefold {
 
+// Keys block by block, as a PointStore has them.
+struct KeyedPoints {
+  const BlockGrid& grid;
+  const PointStore::Span* spans;
+  const std::int32_t* keys;
+  const Point* points;  // null for lines, none of whose points may have moved
+  int size;
+};
+
 class Linker {
  public:
   // Turns the store's keys into nodes. One thread does `meanwhile`.
   void link(const PointStore& store, int threads, const std::function<void()>& meanwhile);
+
+  // Only the choices, for points of lines; see ChainKernels::link_lines. They last until the next
+  // call.
+  Links choose_for_lines(const KeyedPoints& lines, int threads);
 
   // See Nodes. Walking the chains may mark `seen`.
   const std::int32_t* nodes() const { return nodes_; }
@@ -26,7 +39,8 @@ class Linker {
     Buffer<std::int32_t> placing;
   };
 
-  static void choose_neighbours(const PointStore& store, int block, Map& map, Links choices);
+  Links choose(const KeyedPoints& store, int threads, const std::function<void()>& meanwhile);
+  static void choose_neighbours(const KeyedPoints& store, int block, Map& map, Links choices);
 
   std::int32_t* nodes_ = nullptr;
   Buffer<std::int32_t> choices_, heads_;

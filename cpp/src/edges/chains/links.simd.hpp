@@ -84,13 +84,16 @@ EDGEFOLD_INLINE Mask is_diagonal(Ints entry) {
 }
 
 // `entry` if it is a point that turns from `own` by no more than `sharpest`; else `choice`.
+template <bool kLines>
 EDGEFOLD_INLINE Ints consider(Ints entry, Ints own, int sharpest, Ints choice) {
-  const Ints turn = (entry - (own - sharpest)) & (kTurn - 1);
+  Ints turn = (entry - (own - sharpest)) & (kTurn - 1);
+  if constexpr (kLines) turn = (turn & (kTurn / 2 - 1)) | ((entry ^ own) & (kTurn / 2));
   return select(to_mask((entry > 0) & (turn < 2 * sharpest + 1)), entry, choice);
 }
 
 // Where a diagonal edge changes its scan axis it can lose a point, which is stepped over. `ends`
 // are the places of the points that found no neighbour this way; there is room for a vector more.
+template <bool kLines>
 void leap(const PointMap& map, Placing placed, std::int32_t* ends, int count, int way,
           std::int32_t* choices) {
   constexpr int kSharpestLeap = kTurn / 10;
@@ -101,7 +104,7 @@ void leap(const PointMap& map, Placing placed, std::int32_t* ends, int count, in
                y = if_upward(own, Ints(-way * map.stride), Ints(way * map.stride));
     Ints choice = own;
     for (const Ints& step : {x + y, y, x})
-      choice = consider(gather(map.entries, at + x + y + step), own, kSharpestLeap, choice);
+      choice = consider<kLines>(gather(map.entries, at + x + y + step), own, kSharpestLeap, choice);
     const Indices chosen(index_of(choice));
     EDGEFOLD_UNROLL(16)
     for (int lane = 0; lane < kLanes; ++lane) choices[ends[i + lane]] = chosen.of[lane];
@@ -109,6 +112,7 @@ void leap(const PointMap& map, Placing placed, std::int32_t* ends, int count, in
 }
 
 // Returns the points that are in the map.
+template <bool kLines>
 EDGEFOLD_INLINE Mask look_around(const PointMap& map, const std::int32_t* pixels, Ints own,
                                  Ints& next, Ints& previous) {
   constexpr int kSharpestTurn = kTurn / 6;  // 56 degrees from one point to the next
@@ -132,12 +136,13 @@ EDGEFOLD_INLINE Mask look_around(const PointMap& map, const std::int32_t* pixels
   next = previous = own;
   EDGEFOLD_UNROLL(4)
   for (const auto& [y, x] : kNearestLast) {
-    next = consider(as_ints(rows[y][x]), own, kSharpestTurn, next);
-    previous = consider(as_ints(rows[2 - y][2 - x]), own, kSharpestTurn, previous);
+    next = consider<kLines>(as_ints(rows[y][x]), own, kSharpestTurn, next);
+    previous = consider<kLines>(as_ints(rows[2 - y][2 - x]), own, kSharpestTurn, previous);
   }
   return to_mask(as_ints(rows[1][1]) == own);
 }
 
+template <bool kLines>
 void link(const PointMap& shared, Placing placed, int first, int count, Links choices) {
   constexpr int kStretch = 1024;
   const PointMap map = shared;
@@ -147,10 +152,11 @@ void link(const PointMap& shared, Placing placed, int first, int count, Links ch
     for (int i = begin; i < count && i < begin + kStretch; i += kLanes) {
       const Mask real = first_lanes(count - i);
       const Indices at(select(real, load(placed.pixel + i), Ints(placed.pixel[0])));
-      for (int k = 0; k < kLanes; k += 2) prefetch<Cache::outer>(map.points + first + i + k);
+      for (int k = 0; k < kLanes && !kLines; k += 2)
+        prefetch<Cache::outer>(map.points + first + i + k);
       const Ints own = load(placed.entry + i);
       Ints next, previous;
-      const Mask mapped = real & look_around(map, at.of, own, next, previous);
+      const Mask mapped = real & look_around<kLines>(map, at.of, own, next, previous);
       store(choices.next + i, select(mapped, index_of(next), indices_from(first + i)));
       store(choices.previous + i, select(mapped, index_of(previous), indices_from(first + i)));
 
@@ -159,8 +165,8 @@ void link(const PointMap& shared, Placing placed, int first, int count, Links ch
       end.count_from(ends + end_count, i), start.count_from(starts + start_count, i);
       end_count += end.count(), start_count += start.count();
     }
-    leap(map, placed, ends, end_count, 1, choices.next);
-    leap(map, placed, starts, start_count, -1, choices.previous);
+    leap<kLines>(map, placed, ends, end_count, 1, choices.next);
+    leap<kLines>(map, placed, starts, start_count, -1, choices.previous);
   }
 }
 
