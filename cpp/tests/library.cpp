@@ -155,6 +155,9 @@ TEST(library_joins_the_sides_of_a_box_and_finds_its_corners) {
   const auto corners = ef::corners(picture.view());
   CHECK(corners.size() == 4);
   for (const ef::Corner& corner : corners) check_corner(corner.x, corner.y, 0.5);
+  const auto refined = ef::corners_near(picture.view(), {{60, 50}, {94, 76}});
+  CHECK(refined.size() == 2 && std::isnan(refined[0].x));
+  check_corner(refined[1].x, refined[1].y, 0.5);
 }
 
 TEST(library_fits_an_ellipse_and_measures_its_arc) {

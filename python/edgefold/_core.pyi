@@ -244,6 +244,9 @@ def draw_segments(
     canvas: NDArray[np.uint8], ends: NDArray[np.float64], colours: NDArray[np.uint8], width: float
 ) -> None: ...
 def find_corners(image: Tile, statistics: Statistics, threads: int, /) -> NDArray[np.float64]: ...
+def refine_corners(
+    image: Tile, statistics: Statistics, points: NDArray[np.float64], threads: int, /
+) -> NDArray[np.float64]: ...
 def angle_histogram(
     angle: NDArray[np.float32],
     chosen: NDArray[np.bool_],

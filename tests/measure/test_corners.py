@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, uniform_filter1d
 
 import edgefold as ef
 from bench.chessboard import Chessboard, score
@@ -53,6 +53,73 @@ def test_an_l_corner_is_at_its_tip_whatever_the_blur(opening, blur, rng):
     assert len(found) == 1
     assert np.hypot(found.x - TIP[0], found.y - TIP[1]) < 0.04 + 0.08 * blur
     assert found.scale == pytest.approx(np.hypot(blur, 12**-0.5), rel=0.1)
+
+
+def poor_photograph(rng, white, shake, turn):
+    """A board of 28 px squares that clips at 255, smeared along x, and its inner corners."""
+    y, x = (np.mgrid[:480, :480] + 0.5) / 4 - 0.5
+    place = (x + 1j * y - (60.3 + 59.8j)) * np.exp(-1j * turn) / 28
+    light = gaussian_filter((np.floor(place.real) + np.floor(place.imag)) % 2, 3.2)
+    light = uniform_filter1d(light.reshape(120, 4, 120, 4).mean(axis=(1, 3)), shake)
+    u, v = np.mgrid[-1:2, -1:2].reshape(2, -1)
+    truth = 60.3 + 59.8j + 28 * np.exp(1j * turn) * (u + 1j * v)
+    return noisy(20 + (white - 20) * light, rng, 2).clip(0, 255).astype(np.uint8), truth
+
+
+@pytest.mark.parametrize(
+    ("white", "shake", "turn"), [(640, 1, 0.2), (1200, 1, 0.5), (200, 11, 0.2), (400, 9, 0.7)]
+)
+def test_overexposed_and_shaken_boards_have_each_corner_once(white, shake, turn, rng):
+    image, truth = poor_photograph(rng, white, shake, turn)
+    found = ef.corners(image)
+    distance = abs((found.x + 1j * found.y)[:, None] - truth)
+    assert (distance < 10).sum(axis=0).tolist() == [1] * 9
+    assert distance.min(axis=0).max() < 0.2
+    refined = ef.corners(image, near=np.column_stack([truth.real, truth.imag]).round() + 1)
+    assert abs(refined.x + 1j * refined.y - truth).max() < 0.2
+
+
+def test_near_gives_a_row_for_each_point_in_order(rng):
+    board = Chessboard(20, 1, 3, slant=0.5)
+    truth = rng.permutation(board.corners(margin=8))
+    rough = np.float32(truth + rng.uniform(-2, 2, truth.shape))[:, None]  # as OpenCV gives them
+    found = ef.corners(board.render(), near=rough, threads=1)
+    assert np.hypot(found.x - truth[:, 0], found.y - truth[:, 1]).max() < 0.1
+    assert found.scale == pytest.approx(np.hypot(1, 12**-0.5), rel=0.15)
+    searched = ef.corners(board.render())
+    assert np.median(found.strength) == pytest.approx(np.median(searched.strength), rel=0.02)
+    assert pickle.dumps(found) == pickle.dumps(ef.corners(board.render(), near=rough, threads=3))
+
+
+@pytest.mark.parametrize("blur", [0.6, 4])
+def test_near_gives_nan_where_there_is_no_corner(blur, rng):
+    image = noisy(wedge(90, 0, blur), rng, 0.005)
+    on_a_side, too_far, flat = (TIP[0], 80), (TIP[0] + 9, TIP[1] + 9), (10, 10)
+    nowhere = [(-50, 3), (1e300, 0), (np.nan, 4), (5, np.inf), (95.9, -0.9)]
+    found = ef.corners(image, near=[(48, 50), on_a_side, too_far, flat, *nowhere])
+    assert np.hypot(found.x[0] - TIP[0], found.y[0] - TIP[1]) < 0.04 + 0.08 * blur
+    assert np.isnan(list(found[1:].to_dict().values())).all()
+    hidden = np.ones(image.shape, bool)
+    hidden[20:75, 20:75] = False
+    assert np.isnan(ef.corners(image, near=[TIP], mask=hidden).x).all()
+    assert len(ef.corners(image, near=[])) == 0
+
+
+def test_near_refuses_what_is_not_a_list_of_points():
+    with pytest.raises(ValueError, match=r"near must have the shape \(n, 2\).*got \(2, 3\)"):
+        ef.corners(np.zeros((9, 9)), near=np.zeros((2, 3)))
+    with pytest.raises(TypeError, match="near must be an array of"):
+        ef.corners(np.zeros((9, 9)), near="corners.csv")
+
+
+def test_noise_is_judged_where_the_corner_is(rng):
+    """Photon noise: faint corners in the dark are found, and the bright half has none."""
+    light = np.full((256, 256), 20.0)
+    light[:, 128:] = np.linspace(20, 2000, 128)
+    light[100:140, 40:80] = 120
+    found = ef.corners(rng.poisson(gaussian_filter(light, 0.8)))
+    assert abs(found.x - 59.5) == pytest.approx([20] * 4, abs=0.5)
+    assert abs(found.y - 119.5) == pytest.approx([20] * 4, abs=0.5)
 
 
 def test_a_t_junction(rng):

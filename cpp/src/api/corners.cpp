@@ -7,11 +7,15 @@ namespace ef {
 
 std::vector<Corner> corners(const ImageView& image, const ImageOptions& options) {
   const edgefold::Tile tile = edgefold::api::checked_tile(image, options);
-  const edgefold::Statistics statistics = edgefold::measure_statistics(tile);
-  std::vector<Corner> result;
-  for (const auto& c : edgefold::corners::find_corners(tile, statistics, options.threads))
-    result.push_back({c.x, c.y, c.scale, c.strength});
-  return result;
+  return edgefold::corners::find_corners(tile, edgefold::measure_statistics(tile), options.threads);
+}
+
+std::vector<Corner> corners_near(const ImageView& image,
+                                 const std::vector<std::array<double, 2>>& points,
+                                 const ImageOptions& options) {
+  const edgefold::Tile tile = edgefold::api::checked_tile(image, options);
+  return edgefold::corners::refine_corners(tile, edgefold::measure_statistics(tile), points,
+                                           options.threads);
 }
 
 }  // namespace ef

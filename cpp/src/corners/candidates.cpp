@@ -1,5 +1,6 @@
 #include "corners/candidates.hpp"
 
+#include "corners/candidate_kernels.hpp"
 #include "image/tensor.hpp"
 
 namespace edgefold::corners {
@@ -11,49 +12,50 @@ constexpr double kNoiseGain = 70.0 / 256 * 10 / 64;  // its variance on unit whi
 constexpr double kLeastOverNoise = 3;  // of s2^2; only saves time, since the fit has its own test
 constexpr float kLeastRatio = 0.02f;   // of s2^2 to s1^2; a blurred turn of 30 degrees has more
 
-using Row = std::vector<float>;
-
-image::Rows tensors_of(const Plane& plane) {
+image::Rows second_eigenvalues(const Plane& plane, float least_ratio, int depth) {
   // A Gaussian of sigma 1.7.
   const image::Window window{{.015f, .05f, .118f, .199f, .236f, .199f, .118f, .05f, .015f}, -4, 1};
-  return tensors(gradients(plane.pixels.rows(), kFilter, window.taps()), window, 1);
+  const image::Rows gram = tensors(gradients(plane.rows(), kFilter, window.taps()), window, 1);
+  const image::Grid grid = gram->grid();
+  return image::computed({grid, 1}, depth, [=](Index y, float* to) {
+    kernels<CornerCandidateKernels>().second_eigenvalues(gram->row(y), grid.stride(), grid.width,
+                                                         least_ratio, to);
+  });
 }
 
-// s2^2 along row y; 0 where it is small beside s1^2.
-void second_eigenvalues(image::RowSource& tensors, Index y, float* EDGEFOLD_RESTRICT to) {
-  const float* const row = tensors.row(y);
-  const Index stride = tensors.grid().stride(), width = tensors.grid().width;
-  for (Index x = 0; x < width; ++x) {
-    const float cosine = row[x], sine = row[TensorRow::sine * stride + x];
-    const float mean = row[TensorRow::energy * stride + x] / 2;
-    const float gap = std::sqrt(cosine * cosine + sine * sine) / 2;
-    to[x] = mean - gap > kLeastRatio * (mean + gap) ? mean - gap : 0;
-  }
-}
+double least_over(double noise) { return kLeastOverNoise * kNoiseGain * noise * noise; }
 
 }  // namespace
 
 std::vector<Candidate> find_candidates(const Plane& plane, Index first_row, Index rows,
                                        double floor) {
-  const double least =
-      std::max(floor * floor, kLeastOverNoise * kNoiseGain * plane.noise * plane.noise);
-  const image::Rows tensors = tensors_of(plane);
-
+  const auto least =
+      static_cast<float>(std::min(std::max(floor * floor, least_over(plane.least_noise())), 1e38));
+  const image::Rows values = second_eigenvalues(plane, kLeastRatio, 3);
+  std::vector<std::int32_t> columns(plane.width() + kMaxLanes);
   std::vector<Candidate> found;
-  Row above(plane.width), row(plane.width), below(plane.width);
-  for (Index y = first_row - 2; y < first_row + rows; ++y) {
-    above.swap(row), row.swap(below);
-    second_eigenvalues(*tensors, y + 1, below.data());
-    if (y < first_row) continue;
-    for (Index x = 1; x + 1 < plane.width; ++x) {
-      // Of equal neighbours, the first is the peak.
-      if (row[x] > least && row[x] > std::max({above[x - 1], above[x], above[x + 1], row[x - 1]}) &&
-          row[x] >= std::max({row[x + 1], below[x - 1], below[x], below[x + 1]})) {
-        found.push_back({x, y, std::sqrt(row[x])});
-      }
+  for (Index y = first_row; y < first_row + rows; ++y) {
+    const float* const three[] = {values->row(y - 1), values->row(y), values->row(y + 1)};
+    const Index count =
+        kernels<CornerCandidateKernels>().peaks(three, plane.width(), least, columns.data());
+    for (Index i = 0; i < count; ++i) {
+      const Index x = columns[i];
+      if (three[1][x] > least_over(plane.noise(x, y, plane.row(y)[x])))
+        found.push_back({x, y, std::sqrt(three[1][x])});
     }
   }
   return found;
+}
+
+float strength_near(const Plane& plane, Index x, Index y, Index reach) {
+  const image::Rows values = second_eigenvalues(plane, 0, 1);
+  const Index left = std::max<Index>(x - reach, 0), right = std::min(x + reach + 1, plane.width());
+  float most = 0;
+  for (Index row = y - reach; row <= y + reach; ++row) {
+    for (Index column = left; column < right; ++column)
+      most = std::max(most, values->row(row)[column]);
+  }
+  return std::sqrt(most);
 }
 
 }  // namespace edgefold::corners

@@ -1,4 +1,4 @@
-// Peaks of the second singular value of the gradients in a Gaussian window.
+// Peaks of s2, the second singular value of the gradients in a Gaussian window.
 #pragma once
 
 #include <vector>
@@ -16,5 +16,8 @@ struct Candidate {
 // order.
 std::vector<Candidate> find_candidates(const Plane& plane, Index first_row, Index rows,
                                        double floor);
+
+// The most that s2 reaches within `reach` px of a pixel, along each axis.
+float strength_near(const Plane& plane, Index x, Index y, Index reach);
 
 }  // namespace edgefold::corners

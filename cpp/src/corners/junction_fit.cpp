@@ -1,208 +1,184 @@
 #include "corners/junction_fit.hpp"
 
-#include <Eigen/Cholesky>
-#include <complex>
-#include <vector>
-
-#include "corners/models.hpp"
+#include "corners/first_guess.hpp"
+#include "corners/least_squares.hpp"
 
 namespace edgefold::corners {
 namespace {
 
-constexpr double kFirstRadius = 4.5;  // fits inside a chessboard's squares of 6 px
-constexpr double kWiderRadii[] = {7.5, 12};
-constexpr double kLeastPresent = 0.7;   // share of a disc's pixels
-constexpr double kFarthestMove = 4;     // px; s2 peaks up to 3 px inside a blurred L
-constexpr double kMostBlur = 0.35;      // of the radius; a coarser octave takes the rest
-constexpr double kLeastSine = 0.4;      // the edges cross at 24 degrees or more
-constexpr double kMostMisfit = 0.12;    // share of the patch's variance, beyond noise
-constexpr double kNegligible = 0.0005;  // share of the patch's variance that a wider disc may miss
+constexpr float kFirstRadius = 4.5;  // fits inside a chessboard's squares of 6 px
+constexpr float kWiderRadii[] = {7.5, Disc::kMostRadius};
+constexpr float kLeastPresent = 0.7f;   // share of a disc's pixels
+constexpr float kFarthestMove = 4;      // px; s2 peaks up to 3 px inside a blurred L
+constexpr float kMostBlur = 0.35f;      // of the radius; a coarser octave takes the rest
+constexpr float kLeastSine = 0.4f;      // the edges cross at 24 degrees or more
+constexpr float kNegligible = 0.0005f;  // share of the variance that a wider disc may miss
+
+// Shares of a disc's variance that a junction may leave unexplained, beyond noise.
+constexpr float kMostMisfit = 0.12f;
+constexpr float kMostPoorMisfit = 0.35f;  // at a given place, or of a crossing that may yet grow
+
+// Beyond these a candidate is dropped unfitted, as about 1 in 10 of a photograph's corners is.
+constexpr float kMostScatter = 5, kMostFirstMisfit = 0.42f;
+constexpr float kLeastSaddle = 0.1f;  // share of the energy, for a start as a chessboard's corner
+// Steps are taken to gain at most this share of the variance more than they promise.
+constexpr float kBeyondPromise = 0.08f;
 
 // What a junction must gain over an arc, in squared error.
-constexpr double kOverMisfit = 0.7;   // of what it leaves unexplained beyond noise
-constexpr double kOverResidual = 20;  // its own residual variances
-constexpr double kOverClutter = 100;  // the image's noise variances, unless it gains
-constexpr double kBeyondDoubt = 300;  // this many residual variances
-
-using Complex = std::complex<double>;
-
-struct Sample {
-  double x, y, value;  // from the candidate
-  double weight;
-};
-
-// The pixels of a disc. Its rim is soft, so that it is symmetric about any `centre`, and what the
-// model leaves out of a chessboard pulls equally both ways.
-struct Patch {
-  Patch(const Plane& plane, Index x0, Index y0, Complex centre, double disc_radius)
-      : radius(disc_radius) {
-    const Index reach = static_cast<Index>(radius + 1.5);
-    const Index cx = std::lround(centre.real()), cy = std::lround(centre.imag());
-    double area = 0, sum = 0, squares = 0;
-    samples.reserve(4 * (reach + 1) * (reach + 1));
-    for (Index y = cy - reach; y <= cy + reach; ++y) {
-      for (Index x = cx - reach; x <= cx + reach; ++x) {
-        const double depth = radius + 1 - std::sqrt(std::norm(Complex(x, y) - centre));
-        if (depth <= 0) continue;
-        const double t = std::min(depth / 2.5, 1.0), weight = t * t * (3 - 2 * t);
-        area += weight;
-        const double value = plane.at(y0 + y, x0 + x);
-        if (std::isnan(value)) continue;
-        samples.push_back({static_cast<double>(x), static_cast<double>(y), value, weight});
-        count += weight, sum += weight * value, squares += weight * value * value;
-      }
-    }
-    usable = count >= kLeastPresent * area;
-    variance = (squares - sum * sum / count) / count;
-  }
-
-  std::vector<Sample> samples;
-  double radius, count = 0, variance;
-  bool usable;
-};
-
-// A model's least-squares problem, linearised at `p`.
-template <class Model>
-struct Fit {
-  using Vector = typename Model::Vector;
-  using Matrix = Eigen::Matrix<double, Model::kCount, Model::kCount>;
-
-  Fit(const Vector& parameters, const Patch& patch) : p(parameters) {
-    const Model model(p);
-    Vector slopes;
-    for (const Sample& sample : patch.samples) {
-      const double error = sample.value - model(sample.x, sample.y, slopes);
-      normal.noalias() += (sample.weight * slopes) * slopes.transpose();
-      descent += sample.weight * error * slopes;
-      squares += sample.weight * error * error;
-    }
-    variance = squares / (patch.count - static_cast<int>(Model::kCount));
-  }
-
-  Vector p, descent = Vector::Zero();
-  Matrix normal = Matrix::Zero();
-  double squares = 0, variance;
-};
-
-// One dynamic-size solver for every model keeps the build quick.
-Eigen::VectorXd solve(const Eigen::MatrixXd& normal, const Eigen::VectorXd& descent) {
-  return normal.ldlt().solve(descent);
-}
-
-// `p`, whose levels are 0, with the best levels for its geometry.
-template <class Model>
-typename Model::Vector with_levels(typename Model::Vector p, const Patch& patch) {
-  constexpr int n = Model::kLevels;
-  const Fit<Model> fit(p, patch);
-  p.tail(n) = solve(fit.normal.bottomRightCorner(n, n), fit.descent.tail(n));
-  return p;
-}
-
-// Levenberg-Marquardt, until a step would gain little beside the residual variance.
-template <class Model>
-Fit<Model> minimise(const typename Model::Vector& start, const Patch& patch) {
-  Fit<Model> best(start, patch);
-  double damping = 1e-3;
-  for (int round = 0; round < 12; ++round) {
-    auto normal = best.normal;
-    normal.diagonal() *= 1 + damping;
-    const typename Model::Vector step = solve(normal, best.descent);
-    if (!(step.dot(best.descent) > 0.1 * best.variance)) break;
-    typename Model::Vector p = best.p + step;
-    p[Model::kBlur] = std::max({p[Model::kBlur], best.p[Model::kBlur] / 2, kLeastBlur});
-    const Fit<Model> trial(p, patch);
-    const bool better = trial.squares < best.squares;
-    if (better) best = trial;
-    damping *= better ? 0.3 : 20;
-  }
-  return best;
-}
-
-struct FirstGuess {
-  Complex centre, mean_gradient;
-  double normal_u, normal_v;
-};
-
-// The point nearest all the tangents (Foerstner), and two normals from the first two moments of
-// the gradients' doubled angle, which are exact for two equal edges.
-FirstGuess guess(const Plane& plane, Index x0, Index y0) {
-  constexpr Index kReach = 5;
-  double energy = 0;
-  Complex first, second, pull, mean;
-  for (Index y = -kReach; y <= kReach; ++y) {
-    for (Index x = -kReach; x <= kReach; ++x) {
-      if (x * x + y * y > kReach * kReach + 1) continue;
-      const auto at = [&](Index down, Index right) -> double {
-        return plane.at(y0 + y + down, x0 + x + right);
-      };
-      const double falling = at(1, 1) - at(-1, -1), rising = at(-1, 1) - at(1, -1);
-      const Complex g(2 * (at(0, 1) - at(0, -1)) + falling + rising,
-                      2 * (at(1, 0) - at(-1, 0)) + falling - rising);
-      const double weight = std::norm(g);
-      if (!(weight > 0)) continue;
-      energy += weight, first += g * g, second += g * g * g * g / weight, mean += g;
-      pull += g * (g.real() * x + g.imag() * y);
-    }
-  }
-  first /= energy, second /= energy, pull /= energy;
-  const Complex spread = std::sqrt(second - first * first);
-  return {2.0 * (pull - first * std::conj(pull)) / (1 - std::norm(first)), mean,
-          std::arg(first + spread) / 2, std::arg(first - spread) / 2};
-}
+constexpr float kOverMisfit = 0.7f;      // of what it leaves unexplained beyond noise
+constexpr float kOverResidual = 20;      // its own residual variances
+constexpr float kFirstOverResidual = 5;  // likewise in the first disc, to be worth a wider one
+constexpr float kOverClutter = 100;      // the image's noise variances, unless it gains
+constexpr float kBeyondDoubt = 300;      // this many residual variances
 
 Complex centre_of(const Fit<Junction>& fit) { return {fit.p[Junction::kX], fit.p[Junction::kY]}; }
 
-bool is_plausible(const Fit<Junction>& fit, const Patch& patch, double noise) {
-  const double misfit = fit.variance - 1.5 * noise * noise;
-  return std::abs(centre_of(fit)) < kFarthestMove && misfit < kMostMisfit * patch.variance;
+// Four squares are the same after a half turn, under any tone curve and any symmetric blur. So
+// overexposure and shake spoil their fit, less so in a wider disc, but do not move its centre.
+float lopsidedness(const Fit<Junction>& fit) {
+  return (std::abs(fit.p[Junction::kStepU]) + std::abs(fit.p[Junction::kStepV])) /
+         std::abs(fit.p[Junction::kCross]);  // 0 for them, and 2 for an L
 }
+bool is_crossing(const Fit<Junction>& fit) { return lopsidedness(fit) < 0.3f; }
+bool may_be_crossing(const Fit<Junction>& start) { return lopsidedness(start) < 0.7f; }
 
-bool beats_an_arc(const Fit<Junction>& fit, const Patch& patch, double normal, double noise) {
-  const Complex centre = centre_of(fit);
-  Arc::Vector start;
-  start << -centre.real() * std::cos(normal) - centre.imag() * std::sin(normal), normal, 0,
-      std::max(fit.p[Junction::kBlur], 1.0), 0, 0;
-  const Fit<Arc> arc = minimise<Arc>(with_levels<Arc>(start, patch), patch);
-  const double gain = arc.squares - fit.squares;
-  const double misfit = fit.squares - patch.count * noise * noise;
-  return gain > kOverMisfit * misfit && gain > kOverResidual * fit.variance &&
-         gain > std::min(kOverClutter * noise * noise, kBeyondDoubt * fit.variance);
-}
+bool is_within_reach(Complex centre) { return std::norm(centre) < kFarthestMove * kFarthestMove; }
+
+// A junction and the disc that it is fitted to.
+class Fitter {
+ public:
+  Fitter(const Plane& plane, Index x, Index y, const FirstGuess& guess, Start start)
+      : pixels_{plane.row(y) + x, plane.stride(),
+                within(-y),       within(plane.height() - 1 - y),
+                within(-x),       within(plane.width() - 1 - x)},
+        guess_(guess),
+        noise_variance_(guess.noise() * guess.noise()),
+        start_(start) {}
+
+  // Fits the first disc. Most candidates end here, and most of those before any step.
+  bool begin() {
+    const bool is_given = start_ == Start::given;
+    float least = is_given ? HUGE_VALF : kMostFirstMisfit;
+    bool started = false;
+    const auto try_from = [&](Complex centre, std::pair<float, float> normals) {
+      if (!is_within_reach(centre) || !cut(centre, kFirstRadius, *spare_)) return;
+      const auto [u, v] = normals;
+      const auto fit = Fit<Junction>::of_levels({centre.real(), centre.imag(), u, v, 1}, *spare_);
+      if (!(misfit(fit, *spare_) < least)) return;
+      least = misfit(fit, *spare_), fit_ = fit, started = true, std::swap(disc_, spare_);
+    };
+    if (is_given || guess_.scatter() < kMostScatter) try_from(guess_.centre(), guess_.normals());
+    // The tangents of small squares meet at several corners.
+    if (guess_.saddle_share() > kLeastSaddle)
+      try_from(guess_.saddle_centre(), guess_.saddle_normals());
+    if (!started) return false;
+
+    const auto is_hopeless = [&](const Fit<Junction>& promised) {
+      return !is_given && (misfit(promised, *disc_) > most_misfit(promised) + kBeyondPromise ||
+                           !is_within_reach(centre_of(promised) / 1.4f));
+    };
+    fit_ =
+        fit_.refined(*disc_, is_given || may_be_crossing(fit_) ? kThorough : kRough, is_hopeless);
+    return is_plausible() && gain_over_an_arc(kRough) > kFirstOverResidual * fit_.variance();
+  }
+
+  // Widens the disc for as long as the junction explains it as well.
+  bool grow() {
+    for (const float radius : kWiderRadii) {
+      if (!cut(centre_of(fit_), radius, *spare_)) break;
+      const auto holds = [&](const Fit<Junction>& wider) {
+        return wider.variance() < 1.4f * std::max(fit_.variance(), noise_variance_) +
+                                      kNegligible * spare_->variance ||
+               (is_crossing(wider) && misfit(wider, *spare_) < misfit(fit_, *disc_));
+      };
+      const Fit<Junction> wider = fit_.refined(*spare_, kRough, [&](Fit<Junction> promised) {
+        promised.squares /= 1.5f;  // steps may gain more than they promise
+        return !holds(promised);
+      });
+      if (!holds(wider)) break;
+      fit_ = wider, std::swap(disc_, spare_);
+      if (!is_plausible()) return false;
+    }
+    return true;
+  }
+
+  // Only a disc about the junction itself is symmetric.
+  bool centre() {
+    for (int round = 0; round < 4; ++round) {
+      const Complex before = centre_of(fit_);
+      if (!cut(before, disc_->radius, *disc_)) return false;
+      fit_ = fit_.refined(*disc_, kThorough);
+      if (!is_plausible()) return false;
+      if (std::abs(centre_of(fit_) - before) < 0.05f) break;
+    }
+    return true;
+  }
+
+  bool is_corner(Effort effort) const {
+    const float sine = std::sin(fit_.p[Junction::kNormalU] - fit_.p[Junction::kNormalV]);
+    return (start_ == Start::given || misfit(fit_, *disc_) < kMostMisfit) &&
+           fit_.p[Junction::kBlur] <= kMostBlur * disc_->radius && std::abs(sine) >= kLeastSine &&
+           beats_an_arc(effort);
+  }
+
+  const Fit<Junction>& fit() const { return fit_; }
+
+ private:
+  static int within(Index offset) { return static_cast<int>(std::clamp<Index>(offset, -99, 99)); }
+
+  // False if too much of it is missing.
+  bool cut(Complex centre, float radius, Disc& disc) const {
+    kernels<CornerModelKernels>().cut(pixels_, centre.real(), centre.imag(), radius, disc);
+    const float middle = radius + 1 - Disc::kRim / 2;
+    return disc.count >= kLeastPresent * 3.1416f * middle * middle;
+  }
+
+  float misfit(const Fit<Junction>& fit, const Disc& disc) const {
+    return (fit.variance() - 1.5f * noise_variance_) / disc.variance;
+  }
+
+  float most_misfit(const Fit<Junction>& fit) const {
+    return start_ == Start::given || is_crossing(fit) ? kMostPoorMisfit : kMostMisfit;
+  }
+
+  bool is_plausible() const {
+    return is_within_reach(centre_of(fit_)) && misfit(fit_, *disc_) < most_misfit(fit_);
+  }
+
+  float gain_over_an_arc(Effort effort) const {
+    const float normal = guess_.mean_normal();
+    const float offset = -(centre_of(fit_) * std::polar(1.0f, -normal)).real();
+    const Fit<Arc> arc =
+        Fit<Arc>::of_levels({offset, normal, 0, std::max(fit_.p[Junction::kBlur], 1.0f)}, *disc_)
+            .refined(*disc_, effort);
+    return arc.squares - fit_.squares;
+  }
+
+  bool beats_an_arc(Effort effort) const {
+    const float gain = gain_over_an_arc(effort), variance = fit_.variance();
+    return gain > kOverMisfit * (fit_.squares - disc_->count * noise_variance_) &&
+           gain > kOverResidual * variance &&
+           gain > std::min(kOverClutter * noise_variance_, kBeyondDoubt * variance);
+  }
+
+  const CornerModelKernels::Pixels pixels_;
+  const FirstGuess& guess_;
+  const float noise_variance_;
+  const Start start_;
+  Disc discs_[2], *disc_ = discs_, *spare_ = discs_ + 1;
+  Fit<Junction> fit_;
+};
 
 }  // namespace
 
-std::optional<JunctionFit> fit_junction(const Plane& plane, Index x, Index y) {
-  const FirstGuess first = guess(plane, x, y);
-  if (!(std::abs(first.centre) < kFarthestMove)) return {};
-  Patch patch(plane, x, y, first.centre, kFirstRadius);
-  if (!patch.usable) return {};
-  Junction::Vector start;
-  start << first.centre.real(), first.centre.imag(), first.normal_u, first.normal_v, 1, 0, 0, 0, 0;
-  start = with_levels<Junction>(start, patch);
-  Fit<Junction> fit = minimise<Junction>(start, patch);
-  if (!is_plausible(fit, patch, plane.noise)) return {};
-
-  for (const double radius : kWiderRadii) {
-    Patch wider(plane, x, y, centre_of(fit), radius);
-    if (!wider.usable) break;
-    const Fit<Junction> trial = minimise<Junction>(fit.p, wider);
-    const double expected = std::max(fit.variance, plane.noise * plane.noise);
-    if (!(trial.variance < 1.4 * expected + kNegligible * wider.variance)) break;
-    fit = trial, patch = std::move(wider);
-    if (!is_plausible(fit, patch, plane.noise)) return {};
-  }
-
-  // The last disc was centred on an earlier estimate.
-  patch = Patch(plane, x, y, centre_of(fit), patch.radius);
-  if (!patch.usable) return {};
-  fit = minimise<Junction>(fit.p, patch);
-  if (!is_plausible(fit, patch, plane.noise)) return {};
-
-  const double blur = fit.p[Junction::kBlur];
-  const double sine = std::sin(fit.p[Junction::kNormalU] - fit.p[Junction::kNormalV]);
-  if (blur > kMostBlur * patch.radius || std::abs(sine) < kLeastSine) return {};
-  if (!beats_an_arc(fit, patch, std::arg(first.mean_gradient), plane.noise)) return {};
-  return JunctionFit{x + fit.p[Junction::kX], y + fit.p[Junction::kY], blur};
+std::optional<JunctionFit> fit_junction(const Plane& plane, Index x, Index y, Start start) {
+  const FirstGuess guess(plane, x, y);
+  Fitter fitter(plane, x, y, guess, start);
+  if (!(fitter.begin() && fitter.grow() && fitter.is_corner(kRough))) return {};
+  if (!(fitter.centre() && fitter.is_corner(kThorough))) return {};
+  const Fit<Junction>& fit = fitter.fit();
+  return JunctionFit{x + double{fit.p[Junction::kX]}, y + double{fit.p[Junction::kY]},
+                     fit.p[Junction::kBlur], guess.noise(), is_crossing(fit)};
 }
 
 }  // namespace edgefold::corners

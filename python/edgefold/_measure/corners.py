@@ -15,7 +15,7 @@ _COLUMNS = ("x", "y", "scale", "strength")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corners(ReadOnly):
-    """Corners, strongest first, as read-only columns.
+    """Corners as read-only columns: strongest first, or in the order of ``near``.
 
     Index with a bool array, integers or a slice to get some of them: ``corners[:100]``.
 
@@ -53,8 +53,21 @@ class Corners(ReadOnly):
         return {name: getattr(self, name) for name in _COLUMNS}
 
 
+def _as_points(near: ArrayLike) -> NDArray[np.float64]:
+    points = np.asarray(near)
+    if points.dtype.kind not in "iuf":
+        raise TypeError(f"near must be an array of (x, y) numbers, got {near!r:.80}")
+    if points.shape[1:] not in ((2,), (1, 2)) and points.shape != (0,):
+        raise ValueError(f"near must have the shape (n, 2), as (x, y), got {points.shape}")
+    return points.astype(np.float64).reshape(-1, 2)
+
+
 def corners(
-    image: ImageLike, *, mask: ArrayLike | None = None, threads: int | None = None
+    image: ImageLike,
+    *,
+    near: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    threads: int | None = None,
 ) -> Corners:
     """Find where two edges meet or cross, to a fraction of a pixel.
 
@@ -67,6 +80,9 @@ def corners(
     image
         A path, or an array (H, W) or (H, W, 1|3|4) of any real dtype or bool. Colour is read as
         luma. NaN, inf and the holes of a masked array are missing data.
+    near
+        Rough corners to refine, in place of a search: (n, 2) as (x, y), or OpenCV's (n, 1, 2).
+        Each gives one row, in order: the corner within 3 px plus its own blur, or NaN.
     mask
         (H, W), False where pixels are to count as missing. Its rim has no corners.
     threads
@@ -79,9 +95,16 @@ def corners(
     >>> found = corners(image)
     >>> found.x.round(1).tolist(), found.y.round(1).tolist()
     ([31.5], [19.5])
+    >>> corners(image, near=[(30, 21), (50, 40)]).x.round(1).tolist()
+    [31.5, nan]
     """
     request = checks.thread_request(threads)
+    points = None if near is None else _as_points(near)
     checked = as_image(image, mask)
     tile = checked.tile()
-    x, y, scale, strength = _core.find_corners(tile, _core.measure_statistics(tile), request)
+    statistics = _core.measure_statistics(tile)
+    if points is None:
+        x, y, scale, strength = _core.find_corners(tile, statistics, request)
+    else:
+        x, y, scale, strength = _core.refine_corners(tile, statistics, points, request)
     return Corners(x, y, scale, strength, checked.shape)
