@@ -49,6 +49,10 @@ def caliper(image, **options):
     return vars(ef.caliper(image, (-1, height / 2), (width, height / 2), **options))
 
 
+def shapes(image, **options):
+    return {name: a for name, a in ef.shapes(image, **options).to_dict().items() if name != "shape"}
+
+
 def fits(image, **options):
     edges, found = ef.detect(image, **options)[:300], {}
     for fit in ef.fit_line, ef.fit_circle, ef.fit_ellipse:
@@ -62,7 +66,7 @@ def fits(image, **options):
     return found
 
 
-CALLS = detect, contours, orientation, corners, denoise, scan, sharpness, caliper, fits
+CALLS = detect, contours, orientation, corners, denoise, scan, sharpness, caliper, shapes, fits
 
 
 def result_bytes(call, image, **options):

@@ -89,3 +89,13 @@ def inside(edges, margin=6):
 
 def as_bytes(edges):
     return [column.tobytes() for column in edges.to_dict().values()]
+
+
+def grid(size):
+    """The pixels of a square image, as x + iy."""
+    return np.arange(size) + 1j * np.arange(size)[:, None]
+
+
+def part(rng, depth):
+    """A noisy 8-bit picture of a bright part, whose pixels lie `depth` px inside its outline."""
+    return np.uint8((40 + 160 * ndtr(depth / 0.85) + rng.normal(0, 2, depth.shape)).round())

@@ -74,6 +74,15 @@ TEST_ON_EACH_ISA(library_measures_a_disc) {
   const auto crossings = ef::caliper(edges, {10, 48.8}, {110, 48.8});
   CHECK(crossings.size() == 2 && crossings[0].polarity == 1 && crossings[1].polarity == -1);
   CHECK_NEAR(crossings[1].x - crossings[0].x, 60.8, 0.15);
+  const auto last = ef::caliper(edges, {10, 48.8}, {110, 48.8}, {15, 0, ef::Pick::last});
+  CHECK(last.size() == 1 && last[0].x == crossings[1].x);
+
+  const ef::Edges in_mm = ef::transformed(edges, [](std::vector<ef::Position>& places) {
+    for (ef::Position& p : places) p = {0.1 * p.x, 0.1 * p.y};
+  });
+  CHECK_NEAR(ef::fit_circle(in_mm).radius, 3.04, 0.01);
+  const std::vector<ef::Position> square{{0, 0}, {6, 0}, {0, 8}, {6, 8}};
+  CHECK_NEAR(ef::fit_circle(square, {ef::FitMethod::minimum_zone, {}, {}}).radius, 5, 1e-9);
 }
 
 TEST(library_reads_every_pixel_type) {
@@ -255,7 +264,7 @@ TEST(library_names_what_is_wrong) {
 
   ef::Edges edges = ef::detect(picture.view());
   CHECK_THROWS(invalid_argument, "differ", ef::caliper(edges, {1, 1}, {1, 1}));
-  CHECK_THROWS(invalid_argument, "at least 3 points, got 0", ef::fit_circle({}));
+  CHECK_THROWS(invalid_argument, "at least 3 points, got 0", ef::fit_circle(ef::Edges{}));
   edges.points[5].x = NAN;
   CHECK_THROWS(invalid_argument, "finite", ef::fit_line(edges));
   CHECK_THROWS(invalid_argument, "finite", ef::contours(edges));

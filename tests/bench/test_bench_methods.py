@@ -11,7 +11,7 @@ import pytest
 import skimage.data
 
 import edgefold as ef
-from bench import filtering, large, manifold, orientation
+from bench import filtering, gauging, large, manifold, orientation
 
 
 def printed_rows(capsys):
@@ -29,6 +29,12 @@ def test_filtering(tmp_path, monkeypatch, capsys):
     assert {"69 px, 64 x 3", "489 px, 18 x 2"} < set(rows)
     noisy = 20 * math.log10(255 / filtering.SIGMA)
     assert min(map(float, rows["photo.npy"][:3])) > noisy + 2
+
+
+def test_gauging(capsys):
+    gauging.main(["--size", "200", "--rounds", "1"])
+    robust, plain, _ = map(float, printed_rows(capsys)["a burr of 6 px"])
+    assert robust < 0.03 < plain
 
 
 def test_manifold(monkeypatch, capsys):

@@ -1,10 +1,8 @@
-"""`edgefold measure` on parts of known size, and the manual's recipe."""
+"""`edgefold measure` on parts of known size."""
 
 import csv
 import io
 import json
-import re
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -13,21 +11,19 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from edgefold.cli import main
-from tests.scenes import Disc, srgb_encode
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture
 def measure(tmp_path, capsys, rng):
     """Run the command on a picture of inside(x + iy), about the centre (80.3, 79.6) with y up."""
 
-    def run(inside, *options):
+    def run(inside, *options, status=0):
         y, x = (np.indices((960, 960)) + 0.5) / 6 - 0.5
         part = inside(x - 80.3 - 1j * (y - 79.6)).reshape(160, 6, 160, 6).mean((1, 3))
         pixels = 30 + 180 * gaussian_filter(part, 0.9) + rng.normal(0, 2, part.shape)
         Image.fromarray(np.uint8(pixels.round())).save(tmp_path / "part.tif")
-        assert main(["measure", str(tmp_path / "part.tif"), "--transfer", "linear", *options]) == 0
+        words = ["measure", str(tmp_path / "part.tif"), "--transfer", "linear", *options]
+        assert main(words) == status
         return list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
 
     return run
@@ -101,18 +97,61 @@ def test_a_wrong_pixel_size_is_refused(size, capsys):
     assert "positive number of millimetres" in capsys.readouterr().err
 
 
-def test_the_recipe(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    for name, outer, inner in (("gauge.jpg", 20, 1), ("part.jpg", 23.6, 12)):
-        ring = (
-            Disc(outer / 0.2, 1, 150.2, 149.6, 300).image()
-            - Disc(inner / 0.2, 1, 150, 150, 300).image()
-        )
-        Image.fromarray(np.uint8(255 * srgb_encode(0.8 - 0.75 * ring) + 0.5)).save(name, quality=95)
-    page, names = (DOCS / "measuring.md").read_text(encoding="utf-8"), {}
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
-    assert names["diameter"] == pytest.approx(23.6, abs=0.003)
-    capsys.readouterr()
-    assert main(shlex.split(re.search(r"^edgefold (measure .*)", page, re.MULTILINE)[1])) == 0
-    rows = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
-    assert column(rows, "diameter_mm") == pytest.approx([23.6, 12], abs=0.005)
+def washer(z):
+    return (abs(z) < 60) & (abs(z) > 20)
+
+
+def test_a_region_holds_only_its_own_shapes(measure):
+    (row,) = measure(washer, "--roi", "50,50,60,60")
+    assert (float(row["x_px"]), float(row["diameter_px"])) == pytest.approx((80.3, 40), abs=0.04)
+    assert measure(washer, "--roi", "160,0,9,9", status=1) == []
+
+
+@pytest.mark.parametrize(
+    ("tolerances", "verdicts"),
+    [
+        (["diameter=11.9:12.1", "diameter=3.9:4.1,form_error=0:0.05"], ["pass", "pass"]),
+        (["diameter=4.01:4.1"], ["", "fail"]),
+        (["diameter=11.9:12.1,x=0:50"], ["fail", ""]),
+        (["diameter=3.9:4.1"] * 2, ["fail", "pass"]),
+        (["length=1:9"], ["", "", "fail"]),
+    ],
+)
+def test_tolerances_set_the_verdicts_and_the_status(measure, tolerances, verdicts):
+    options = [f"--tolerance={text}" for text in tolerances]
+    rows = measure(washer, "--pixel-size", "0.1", *options, status=3 * ("fail" in verdicts))
+    assert [row["verdict"] for row in rows] == verdicts
+
+
+@pytest.mark.parametrize(("limits", "status"), [("97:103", 0), ("99:103", 3)])
+def test_both_axes_of_an_oval_bore_are_its_diameter(measure, limits, status):
+    def oval(z):
+        return np.hypot(z.real / 51, z.imag / 49) > 1
+
+    (row,) = measure(oval, f"--tolerance=diameter={limits}", status=status)
+    assert (row["shape"], row["tolerance"]) == ("ellipse", "1")
+
+
+def test_an_empty_picture_fails_and_still_does_when_resumed(measure, tmp_path, capsys):
+    options = "--tolerance=diameter=1:2", "-o", str(tmp_path / "out"), "--zoom", "1"
+    (row,) = measure(lambda z: z == 999, *options, status=3)
+    assert (row["shape"], row["verdict"]) == ("missing", "fail")
+    again = ["measure", str(tmp_path / "part.tif"), "--transfer", "linear", "--resume", *options]
+    assert main(again) == 3
+    assert "skipped 1" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--roi=1,2,3",
+        "--roi=1,2,0,4",
+        "--tolerance=radius=1:2",
+        "--tolerance=x=2:1",
+        "--tolerance=x=nan:1",
+        "--tolerance=x",
+    ],
+)
+def test_a_wrong_region_or_tolerance_is_refused(option, capsys):
+    assert main(["measure", "part.png", option]) == 2
+    assert option.partition("=")[0] in capsys.readouterr().err

@@ -153,7 +153,7 @@ def test_frames_are_not_kept():
 def test_a_missing_extra_says_what_to_install(monkeypatch, capsys):
     film("clip.mkv")
     monkeypatch.setitem(sys.modules, "av", None)
-    for name in "edgefold._io.video", "edgefold.cli._edges_video":
+    for name in "edgefold._io.video", "edgefold.cli._video", "edgefold.cli._edges_video":
         monkeypatch.delitem(sys.modules, name, raising=False)
     assert edges("clip.mkv") == 1
     assert "pip install 'edgefold[video]'" in capsys.readouterr().err
@@ -178,3 +178,16 @@ def test_a_mirrored_video_is_mirrored(a, b, c, d):
     middle = np.array([31.5, 23.5])
     expected = ((16.5, 14.5) - middle) @ [[a, b], [c, d]] + (middle if a else middle[::-1])
     assert ((points.min() + points.max()) / 2).tolist() == pytest.approx(expected, abs=0.5)
+
+
+def test_measure_judges_each_frame_and_resumes(capsys):
+    words = ["measure", film("clip.mkv", range(3)), "-o", "out", "--tolerance", "x=19:21"]
+    assert main(words) == 3
+    printed = capsys.readouterr().out
+    table = pd.read_csv("out/clip.mkv.measure.frames.csv")
+    assert table.x_px.tolist() == pytest.approx([19.5, 20.5, 21.5], abs=0.02)
+    assert table.verdict.tolist() == ["pass", "pass", "fail"]
+    with av.open("out/clip.mkv.measure.mp4") as overlay:
+        assert len(list(overlay.decode(video=0))) == 3
+    assert main([*words, "--resume"]) == 3
+    assert capsys.readouterr().out == printed

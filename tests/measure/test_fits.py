@@ -1,13 +1,13 @@
-"""Fits and calipers, against exact geometry, SciPy and the scatter over repeated noise."""
+"""Fits, against exact geometry, SciPy and the scatter over repeated noise."""
 
 import pickle
 
 import numpy as np
 import pytest
-from scipy.optimize import least_squares
+from scipy.optimize import least_squares, minimize
 
 import edgefold as ef
-from tests.scenes import Disc, Line, rms, srgb_encode, wrap
+from tests.scenes import Disc, Line, grid, part, rms, wrap
 
 
 def points(z, normal, std=0.02):
@@ -137,7 +137,7 @@ def test_points_that_determine_nothing_are_refused():
     with pytest.raises(ValueError, match="finite"):
         ef.fit_line(points(np.array([0j, 1, np.nan]), 1j))
     with pytest.raises(TypeError, match="must be Edges"):
-        ef.fit_line(np.zeros((9, 2)))
+        ef.fit_line("part.png")
 
 
 def test_results_are_immutable_and_pickle():
@@ -151,26 +151,141 @@ def test_results_are_immutable_and_pickle():
         assert not getattr(copy, column).flags.writeable
 
 
-@pytest.mark.parametrize(("radius", "width"), [(6, 15), (30, 3), (30, 15), (30, 40)])
-def test_a_caliper_follows_curved_edges(radius, width):
-    found = ef.caliper(Disc(radius).image(), (5, 48.2), (90, 48.2), width=width)
-    assert found.widths == pytest.approx([2 * radius], abs=0.03)
-    assert found.x == pytest.approx([47.7 - radius, 47.7 + radius], abs=0.02)
-    assert found.polarity.tolist() == [1, -1]
+def rim(rng, radius_at):
+    """The outline of a part about the point (70.3, 69.6)."""
+    z = grid(140) - 70.3 - 69.6j
+    return max(ef.detect(part(rng, radius_at(np.angle(z)) - abs(z))).contours(), key=len)
 
 
-def test_a_caliper_crosses_a_slanted_bar_and_ignores_a_speck():
-    bar = Line(0.6, offset=-10, size=96).image() - Line(0.6, offset=10, size=96).image()
-    image = srgb_encode(0.1 + 0.8 * (bar + Disc(2, x=15, y=53).image()))
-    found = ef.caliper(image, (90, 47.5), (5, 47.5), transfer="srgb")
-    assert found.widths == pytest.approx([20 / np.cos(0.6)], abs=0.03)
-    assert len(ef.caliper(image, (40, 47.5), (55, 47.5))) == 0
+def xy(z):
+    return np.column_stack([z.real, z.imag])
+
+
+@pytest.mark.parametrize(("lobes", "swell"), [(2, 1), (2, 5), (3, 4), (14, 2)])
+def test_a_lobed_part_is_fitted_whole(rng, lobes, swell):
+    fit = ef.fit_circle(rim(rng, lambda t: 50 + swell * np.cos(lobes * t + 0.7)))
+    assert fit.inliers.all()
+    assert (fit.x, fit.y) == pytest.approx((70.3, 69.6), abs=0.03)
+    assert fit.roundness == pytest.approx(2 * swell, abs=0.3)
+
+
+@pytest.mark.parametrize(("swell", "height"), [(0, 1), (0, 6), (1, 3)])
+def test_a_burr_is_left_out_of_a_round_or_an_oval_part(rng, swell, height):
+    fit = ef.fit_circle(
+        rim(rng, lambda t: 50 + swell * np.cos(2 * t) + height * np.exp(-(((t - 2.4) / 0.06) ** 2)))
+    )
+    assert fit.radius == pytest.approx(50, abs=0.04)
+    assert fit.roundness == pytest.approx(2 * swell, abs=0.25)
+
+
+@pytest.mark.parametrize(("span", "most"), [(0.65, 3), (0.15, 6)])
+def test_the_radius_follows_wear_without_a_jump(rng, span, most):
+    """The shorter flat turns from wear into clutter on the way."""
+    z, normal = oval(138, 138, count=800)
+    z += normal * (0.25 * (normal**3).real + rng.normal(0, 0.02, 800))
+    wear = normal * np.exp(-((np.angle(normal) / span) ** 4))
+    radii = [ef.fit_circle(points(z - d * wear, normal)).radius for d in np.arange(0, most, 0.1)]
+    assert abs(np.diff(radii)).max() < 0.03
+
+
+def test_a_ragged_parts_errors_cover_its_scatter(rng):
+    z, normal = oval(200, 200, count=1200)
+    fits = []
+    for _ in range(40):
+        ragged = np.fft.irfft(np.fft.rfft(rng.normal(0, 3, 1200))[:25], 1200)
+        fits.append(ef.fit_circle(points(z + ragged * normal, normal)))
+    errors = [((fit.radius - 200) / fit.radius_std, (fit.x - 300) / fit.x_std) for fit in fits]
+    assert rms(np.array(errors)) == pytest.approx(1, abs=0.3)
+
+
+@pytest.mark.parametrize("fit", [ef.fit_circle, ef.fit_ellipse])
+def test_a_drop_on_a_long_baseline_gives_the_drop(rng, fit):
+    z = grid(420)[100:220]
+    edges = ef.detect(part(rng, np.maximum(50 - abs(z - 210.3 - 190j), z.imag - 180.3)))
+    found = fit(edges)
+    assert (found.x, found.y) == pytest.approx((210.3, 90), abs=0.5)
+    with pytest.raises(ValueError, match="do not determine"):
+        fit(edges[edges.x < 150])
+
+
+def test_one_stair_of_a_binary_edge_counts():
+    z = grid(200)[:60]
+    fit = ef.fit_line(ef.detect((z.real - 130) * 0.005 + z.imag - 30 > 0))
+    assert fit.inliers.all()
+    assert fit.angle == pytest.approx(0.005, abs=0.002)
+
+
+@pytest.mark.parametrize("scatter", [0.01, 2])
+def test_a_cloud_of_bare_points_is_fitted_whole(rng, scatter):
+    x = rng.uniform(0, 35, 300)
+    fit = ef.fit_line(np.column_stack([x, 0.4 * x + rng.normal(0, scatter, 300)]))
+    assert fit.inliers.mean() > 0.98
+    assert fit.angle == pytest.approx(-np.arctan(0.4), abs=4 * fit.angle_std)
+
+
+@pytest.mark.parametrize("method", ["robust", "least_squares", "minimum_zone"])
+@pytest.mark.parametrize("fit", [ef.fit_line, ef.fit_circle, ef.fit_ellipse])
+def test_the_unit_of_bare_points_changes_nothing(rng, fit, method):
+    z, normal = (np.arange(400) * (1 + 0.2j), 1j) if fit is ef.fit_line else oval(80, 79)
+    z = z + normal * (rng.normal(0, 0.1, 400) + 4 * (np.arange(400) < 5))
+    usual = fit(xy(z), method=method)
+    assert usual.inliers[:5].any() == (method != "robust")
+    for unit in 1e-6, 1e4:
+        other = fit(xy(z) * unit, method=method)
+        assert (other.x / unit, other.rms / unit) == pytest.approx((usual.x, usual.rms), rel=1e-5)
+        assert (other.inliers == usual.inliers).all()
+
+
+def test_least_squares_counts_every_point_alike(rng):
+    z, normal = oval(3, 3, sweep=2, count=50)
+    z += normal * (rng.normal(0, 0.01, 50) + 0.3 * (np.arange(50) == 9))
+    best = least_squares(lambda p: abs(z - p[0] - 1j * p[1]) - p[2], [300, 200, 3], xtol=1e-14)
+    fit = ef.fit_circle(points(z, normal, rng.uniform(0.005, 0.1, 50)), method="least_squares")
+    assert [fit.x, fit.y, fit.radius] == pytest.approx(best.x, abs=1e-4)
+
+
+def test_the_minimum_zones_are_the_narrowest(rng):
+    z, normal = oval(9, 9, count=80)
+    z += normal * rng.exponential(0.05, 80)
+    tight = {"method": "Nelder-Mead", "options": {"xatol": 1e-9, "fatol": 1e-9}}
+    best = minimize(lambda p: np.ptp(abs(z - p[0] - 1j * p[1])), [300, 200], **tight)
+    fit = ef.fit_circle(xy(z), method="minimum_zone")
+    radii = abs(z - fit.x - 1j * fit.y)
+    assert (fit.roundness, np.ptp(radii)) == pytest.approx((best.fun, best.fun), rel=1e-4)
+    assert fit.radius == pytest.approx((radii.min() + radii.max()) / 2)
+
+    z = np.arange(40) * (1 + 2j) + rng.exponential(0.2, 40)
+    # The narrowest strip has two of the points on one side.
+    chords = (z[:, None] - z)[np.triu_indices(40, 1)]
+    narrowest = np.ptp((z[:, None] * abs(chords) / chords).imag, axis=0).min()
+    assert ef.fit_line(xy(z), method="minimum_zone").straightness == pytest.approx(narrowest)
+
+
+@pytest.mark.parametrize("method", ["robust", "least_squares", "minimum_zone"])
+@pytest.mark.parametrize("waves", [5, 15, 30])
+def test_the_filter_passes_what_a_gaussian_does(method, waves):
+    passed = 2 * 0.01 * 0.5 ** ((waves / 15) ** 2)
+    z, normal = oval(12, 12, count=3000)
+    ring = xy(z + 0.01 * normal * (normal**waves).real)
+    assert ef.fit_circle(ring, method=method, upr=15).roundness == pytest.approx(passed, rel=0.02)
+    x = np.linspace(-15, 15, 3000)  # the waves die away toward the ends
+    side = np.column_stack(
+        [x, 0.01 * np.cos(2 * np.pi * waves * x / 7.5) * np.exp(-((x / 9) ** 4))]
+    )
+    fit = ef.fit_line(side, method="least_squares", cutoff=0.5)
+    assert fit.straightness == pytest.approx(passed, rel=0.03)
 
 
 @pytest.mark.parametrize(
-    ("end", "width", "message"),
-    [((1, 1), 9, "differ"), ((1, np.nan), 9, "end must"), ((5, 5), 1, "width")],
+    ("given", "options", "message"),
+    [
+        (np.ones((2, 9)), {}, r"shape \(n, 2\)"),
+        ([(0, 0), (1, 0), (np.inf, 1)], {}, "finite"),
+        (np.ma.masked_equal(np.eye(3, 2), 1), {}, "masked"),
+        (np.eye(3, 2), {"method": "ransac"}, "method must be one of"),
+        (np.eye(3, 2), {"upr": 0}, "upr must be positive"),
+    ],
 )
-def test_a_wrong_caliper_is_refused(end, width, message):
+def test_wrong_points_and_options_are_refused(given, options, message):
     with pytest.raises(ValueError, match=message):
-        ef.caliper(np.zeros((9, 9)), (1, 1), end, width=width)
+        ef.fit_circle(given, **options)

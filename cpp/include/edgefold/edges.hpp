@@ -1,6 +1,7 @@
 // Sub-pixel edge points, and their contours.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -21,9 +22,19 @@ struct EdgePoint {
 // About one point for each pixel of edge. To select some, erase the others from a copy.
 struct Edges {
   std::vector<EdgePoint> points;
-  double noise = 0;  // sigma of the image's noise, as estimated or given
-  int scale = 1;     // the option that they were found with
+  double noise = 0;       // sigma of the image's noise, as estimated or given
+  int scale = 1;          // the option that they were found with
+  double pixel_size = 1;  // a typical pixel's side in the points' unit, which transformed() changes
 };
+
+struct Position {
+  double x, y;
+};
+
+// The same points in other coordinates, such as millimetres. Their normals, blurs, curvatures and
+// errors follow. `mapping` moves places that lie on and within 2 px of the points, five for each.
+// Throws std::invalid_argument where it is not finite or not one to one.
+Edges transformed(const Edges& edges, const std::function<void(std::vector<Position>&)>& mapping);
 
 struct DetectOptions : ImageOptions {
   std::optional<double> min_contrast;  // in the image's units; by default a share of its range

@@ -8,8 +8,18 @@
 
 namespace ef {
 
-struct Position {
-  double x, y;
+enum class FitMethod {
+  robust,         // the part's whole outline, without dust, burrs or other objects
+  least_squares,  // all points, equally
+  minimum_zone,   // all points, in the narrowest band
+};
+
+// At most one cut-off may be given. The outline then passes a Gaussian filter before its range from
+// peak to valley, or its minimum zone, is found. The filter halves a wave at the cut-off.
+struct FitOptions {
+  FitMethod method = FitMethod::robust;
+  std::optional<double> cutoff;  // a wavelength, in the points' unit
+  std::optional<double> upr;     // undulations per revolution, of a circle or an ellipse
 };
 
 struct Fit {
@@ -38,32 +48,49 @@ struct EllipseFit : Fit {
   double form_error;  // as LineFit::straightness
 };
 
-// Each fits the shape that the most points lie on, in any order, and leaves the others out. They
-// throw std::invalid_argument if the points are too few or do not determine the shape.
-LineFit fit_line(const Edges& edges);
-CircleFit fit_circle(const Edges& edges);
-EllipseFit fit_ellipse(const Edges& edges);
+// Points may come in any order. Each throws std::invalid_argument if they are too few or do not
+// determine the shape.
+LineFit fit_line(const Edges& edges, const FitOptions& options = {});
+CircleFit fit_circle(const Edges& edges, const FitOptions& options = {});
+EllipseFit fit_ellipse(const Edges& edges, const FitOptions& options = {});
 
-// A fit, and the run of a contour that it was fitted to.
+// The same for bare points in any unit. Errors then come from their scatter alone, and are NaN if
+// there are only just enough of them.
+LineFit fit_line(const std::vector<Position>& points, const FitOptions& options = {});
+CircleFit fit_circle(const std::vector<Position>& points, const FitOptions& options = {});
+EllipseFit fit_ellipse(const std::vector<Position>& points, const FitOptions& options = {});
+
+// A fit, and the points that it was fitted to.
 struct Shape {
   std::variant<LineFit, CircleFit, EllipseFit> fit;
-  std::vector<std::int32_t> indices;  // into Edges::points, in path order
-  // Of a circle or an ellipse: the eccentric anomaly at which its inliers start, and how far they
+  std::vector<std::int32_t> indices;  // into Edges::points
+  // Of a circle or an ellipse: the eccentric anomaly at which its points start, and how far they
   // turn. Both run from +x to +y, so clockwise as displayed.
   double arc_start = 0, arc_sweep = 0;
+  double arc_seen = 0;  // that, less the gaps between its arcs
 };
 
-// Splits every contour into shapes: longer contours first, and each in path order. Two sides that
-// meet are extended to their corner.
+// The circles, ellipses and straight sides that their points determine: longer contours first, and
+// each in path order. Arcs of one circle are joined, and sides that meet extend to their corner.
 std::vector<Shape> shapes(const Edges& edges, int threads = 0);
 
 struct Crossing {
   double position, position_std;  // from the segment's start
   int polarity;                   // 1 from dark to bright, -1 from bright to dark
   double x, y;
+  double contrast;  // bright minus dark, in the image's units
 };
 
-// Where edges cross a segment, in order along it. Each is fitted in a strip of `width` >= 3 px.
-std::vector<Crossing> caliper(const Edges& edges, Position start, Position end, double width = 15);
+enum class Pick { all, first, last, strongest };
+
+struct CaliperOptions {
+  double width = 15;      // px, from 3 up, of the strip in which each edge is fitted
+  int polarity = 0;       // 1 or -1 keeps only such crossings
+  Pick pick = Pick::all;  // of those
+};
+
+// Where edges cross a segment, in order along it.
+std::vector<Crossing> caliper(const Edges& edges, Position start, Position end,
+                              const CaliperOptions& options = {});
 
 }  // namespace ef

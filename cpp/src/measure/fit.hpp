@@ -1,28 +1,34 @@
-// Robust geometric fits of a Line, a Circle or an Ellipse to edge points, in any order.
+// Geometric fits of a Line, a Circle or an Ellipse to points, in any order.
 #pragma once
 
-#include <cstdint>
-
-#include "measure/shapes.hpp"
+#include "edgefold/fits.hpp"
+#include "measure/covariance.hpp"
 
 namespace edgefold::measure {
 
 template <class Shape>
 struct Fit {
   Shape shape;  // a line's (x, y) is the weighted centre of its inliers
-  std::vector<std::uint8_t> inliers;
+  std::vector<bool> inliers;
   double rms = 0, form = 0;  // px: the inliers' RMS distance, and its range from peak to valley
-  std::array<double, Shape::size * Shape::size> covariance{};  // of the shape's parameters
+  Matrix<Shape::size> covariance{};  // of the shape's parameters
+
+  // The standard error of a weighted sum of them.
+  double std_of(const std::array<double, Shape::size>& weights) const {
+    double variance = 0;
+    for (int i = 0; i < Shape::size; ++i)
+      for (int j = 0; j < Shape::size; ++j)
+        variance += weights[i] * covariance[i * Shape::size + j] * weights[j];
+    return std::sqrt(std::abs(variance));
+  }
 };
 
-// The shape that the most points lie on. None if the points do not determine one.
-// A caller that has no use for a shape with under `least_share` of the points gets a shorter
-// search.
+// None if the points are degenerate. The options' cut-off is in px.
 template <class Shape>
-std::optional<Fit<Shape>> fit(const Points& points, double least_share = 0);
+std::optional<Fit<Shape>> fit(const Points& points, const ef::FitOptions& options = {});
 
-// The upper median; 0 of no values.
-double median(std::vector<double> values);
-double median_std(const Points& points);
+// The robust fit, without its search: most of the points are known to lie near `start`.
+template <class Shape>
+std::optional<Fit<Shape>> fit_from(const Shape& start, const Points& points);
 
 }  // namespace edgefold::measure

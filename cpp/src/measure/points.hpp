@@ -1,12 +1,19 @@
-// What the fits need to know of edge points.
+// What the fits need to know of points, in px whatever the caller's unit.
 #pragma once
 
-#include "edgefold/edges.hpp"
-#include "measure/shapes.hpp"
+#include "edgefold/fits.hpp"
+#include "measure/geometry.hpp"
 
 namespace edgefold::measure {
 
-// Throws std::invalid_argument if any is not finite.
-Points points_to_fit(const ef::Edges& edges);
+struct ScaledPoints {
+  Points points;
+  double unit;  // the caller's length for each px
+};
+
+// Both throw std::invalid_argument if a point is not finite. Bare positions have no pixels, so
+// their spacing stands in for one.
+ScaledPoints points_to_fit(const ef::Edges& edges);
+ScaledPoints points_to_fit(const std::vector<ef::Position>& positions);
 
 }  // namespace edgefold::measure

@@ -2,9 +2,9 @@
 
 import operator
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, overload
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,9 @@ from edgefold._run import checks
 from edgefold._run.results import ReadOnly, as_index, cached_property
 
 COLUMNS = ("x", "y", "direction", "blur", "contrast", "curvature", "residual", "position_std")
+
+_MOST_PIXEL_RATIO = 4  # across one view; a steep perspective gives less
+_Kind = TypeVar("_Kind", bound="Edges")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +48,8 @@ class Edges(ReadOnly):
         The image's (height, width).
     transfer, transfer_reason
         The curve that they were measured under, and why: "given", "declared", "edges" or "assumed".
+    pixel_size
+        A typical pixel's side, in the unit of `x` and `y`. It is 1 until they are `transformed`.
     """
 
     x: NDArray[np.float64]
@@ -60,6 +65,7 @@ class Edges(ReadOnly):
     _options: Mapping[str, Any] = field(default_factory=dict)
     transfer: str = "linear"
     transfer_reason: str = "assumed"
+    pixel_size: float = 1.0
 
     def __len__(self) -> int:
         return len(self.x)
@@ -74,7 +80,7 @@ class Edges(ReadOnly):
         return Edges(**columns, **self._about_the_image())
 
     def _about_the_image(self) -> dict[str, Any]:
-        names = "noise", "shape", "_options", "transfer", "transfer_reason"
+        names = "noise", "shape", "_options", "transfer", "transfer_reason", "pixel_size"
         return {name: getattr(self, name) for name in names}
 
     @property
@@ -92,11 +98,56 @@ class Edges(ReadOnly):
 
         Every point is in exactly one contour. Open contours come first.
         """
-        columns = self.x, self.y, self.direction, self.blur
+        x, y, blur = self.x, self.y, self.blur
+        if self.pixel_size != 1:
+            x, y, blur = x / self.pixel_size, y / self.pixel_size, blur / self.pixel_size
+        columns = x, y, self.direction, blur
         scale = self._options.get("scale", 1)
         return Contours(
             self, *_core.trace_contours(*columns, scale, checks.thread_request(threads))
         )
+
+    def transformed(self: _Kind, function: Callable[[NDArray[np.float64]], ArrayLike]) -> _Kind:
+        """The same points in other coordinates, such as millimetres on the part.
+
+        `direction`, `blur`, `curvature` and `position_std` follow, so fits and calipers work as
+        they do in pixels, and answer in the new unit.
+
+        Parameters
+        ----------
+        function
+            From (n, 2) to (n, 2), as (x, y). It is called once, with the points and with places
+            2 px around them, and must be finite and one to one there.
+        """
+
+        def checked(places: NDArray[np.float64]) -> NDArray[np.float64]:
+            moved = np.asarray(function(places), np.float64)
+            if moved.shape not in {places.shape, (len(places), 1, 2)}:  # the second is OpenCV's
+                raise ValueError(f"function must return shape {places.shape}, got {moved.shape}")
+            return moved
+
+        return replace(self, **_core.transformed(self, checked))
+
+    @staticmethod
+    def join(parts: "Iterable[Edges]") -> "Edges":
+        """The points of several, in turn: ``ef.Edges.join([left_arc, right_arc])``.
+
+        They must be in one unit. What describes the image is taken from the first.
+        """
+        parts = list(parts)
+        if not parts or not all(isinstance(part, Edges) for part in parts):
+            raise ValueError("join needs one or more Edges")
+        filled = [part for part in parts if len(part)] or parts
+        sizes = [part.pixel_size for part in filled]
+        if max(sizes) > _MOST_PIXEL_RATIO * min(sizes):
+            raise ValueError(
+                f"these edges are in different units: pixel_size is from {min(sizes):g} to "
+                f"{max(sizes):g}; transform them all alike"
+            )
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS
+        }
+        return Edges(**columns, **filled[0]._about_the_image())
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
         """The columns by name, without copying: ``pandas.DataFrame(edges.to_dict())``."""

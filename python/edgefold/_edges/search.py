@@ -64,7 +64,7 @@ class Search:
 
     def _find(self, image: Image, buffers: _core.Detector, bounds: Sequence[float]) -> Edges:
         manifold, own_steps = tables_for(self.options.get("manifold"))
-        columns = buffers.detect(
+        columns: dict[str, Any] = buffers.detect(
             image.tile(),
             self.statistics,
             manifold,

@@ -7,25 +7,31 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edgefold import _core
-from edgefold._edges.detect import detect
+from edgefold._edges.region import detect_in
 from edgefold._edges.results import Edges
 from edgefold._io.images import ImageLike
 from edgefold._run import checks
-from edgefold._run.results import ReadOnly
+from edgefold._run.results import ReadOnly, as_index
+
+_PICKS = ("all", "first", "last", "strongest")  # in the core's order
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Crossings(ReadOnly):
     """The edges that cross a segment, in order along it.
 
+    Index with a bool array, integers or a slice to get some of them.
+
     Attributes
     ----------
     positions, position_std
-        Distance from the segment's start, and its standard error, in px.
+        Distance from the segment's start, and its standard error, in px or the edges' own unit.
     polarity
         1 where the segment goes from dark to bright, and -1 from bright to dark.
     x, y
         The crossings in the image.
+    contrast
+        Bright minus dark, in the image's units.
     """
 
     positions: NDArray[np.float64]
@@ -33,32 +39,47 @@ class Crossings(ReadOnly):
     polarity: NDArray[np.int8]
     x: NDArray[np.float64]
     y: NDArray[np.float64]
+    contrast: NDArray[np.float64]
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def __repr__(self) -> str:
-        return f"<Crossings: at {np.array2string(self.positions, precision=3, threshold=6)} px>"
+        return f"<Crossings: at {np.array2string(self.positions, precision=3, threshold=6)}>"
+
+    def __getitem__(self, which: ArrayLike | slice) -> "Crossings":
+        return Crossings(*(column[as_index(which)] for column in self.to_dict().values()))
+
+    def to_dict(self) -> dict[str, NDArray[Any]]:
+        """The columns by name."""
+        return dict(vars(self))
 
     @property
     def widths(self) -> NDArray[np.float64]:
-        """From each crossing to the next, along the segment, in px."""
+        """From each crossing to the next, along the segment."""
         return np.diff(self.positions)
 
     @property
     def width_std(self) -> NDArray[np.float64]:
-        """The standard errors of `widths`."""
+        """The standard errors of `widths`. Half the width, for a bar too thin to resolve."""
         return np.hypot(self.position_std[:-1], self.position_std[1:])
 
 
 def caliper(
-    image: ImageLike | Edges, start: ArrayLike, end: ArrayLike, *, width: float = 15, **options: Any
+    image: ImageLike | Edges,
+    start: ArrayLike,
+    end: ArrayLike,
+    *,
+    width: float = 15,
+    polarity: int | None = None,
+    pick: str = "all",
+    **options: Any,
 ) -> Crossings:
     """Find where edges cross a segment, and the widths between them.
 
     Each edge is fitted over a strip around the segment, with an arc if it is curved and otherwise
     with a line. It must be within 60 degrees of square to the segment, and span a quarter of the
-    strip.
+    strip. Only the strip's surroundings are searched for edges.
 
     Parameters
     ----------
@@ -68,6 +89,10 @@ def caliper(
         The segment's ends, as (x, y).
     width
         Of the strip, in px, from 3 up.
+    polarity
+        1 keeps only crossings from dark to bright, and -1 only those from bright to dark.
+    pick
+        Of those, "all", or only the "first", the "last" or the "strongest".
     **options
         For `detect`.
 
@@ -80,12 +105,18 @@ def caliper(
     """
     segment = *_point("start", start), *_point("end", end)
     width = checks.amount("width", width) or 0
-    if isinstance(image, Edges) and options:
-        raise TypeError(f"{', '.join(options)} cannot apply to edges that are already detected")
-    edges = image if isinstance(image, Edges) else detect(image, **options)
-    rows = _core.caliper(edges, *segment, width)
-    positions, std, polarity, x, y = np.array(rows, np.float64).reshape(-1, 5).T
-    return Crossings(positions, std, polarity.astype(np.int8), x, y)
+    sign = (0, 1, -1)[checks.choice("polarity", polarity, (None, 1, -1))]
+    which = checks.choice("pick", pick, _PICKS)
+    checks.no_options_for_edges(isinstance(image, Edges), options)
+    if not isinstance(image, Edges):
+        (left, right), (top, bottom) = sorted(segment[::2]), sorted(segment[1::2])
+        reach = 1.2 * width  # to the strip's corners, which lie a width beyond each end
+        image = detect_in(
+            (left - reach, top - reach, right + reach, bottom + reach), image, **options
+        )
+    rows = _core.caliper(image, *segment, width, sign, which)
+    positions, std, signs, x, y, contrast = np.array(rows, np.float64).reshape(-1, 6).T
+    return Crossings(positions, std, signs.astype(np.int8), x, y, contrast)
 
 
 def _point(name: str, value: ArrayLike) -> tuple[float, float]:

@@ -2,13 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from edgefold import _core
-from edgefold._edges.results import Edges
+from edgefold._edges.results import Contours, Edges
+from edgefold._run import checks
 from edgefold._run.results import ReadOnly
+
+_METHODS = ("robust", "least_squares", "minimum_zone")  # in the core's order
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,7 +29,7 @@ class _Fit(ReadOnly):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LineFit(_Fit):
-    """A straight line. Lengths are in px.
+    """A straight line. Lengths are in the points' unit.
 
     Attributes
     ----------
@@ -61,7 +65,7 @@ class LineFit(_Fit):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CircleFit(_Fit):
-    """A circle. Lengths are in px.
+    """A circle. Lengths are in the points' unit.
 
     Attributes
     ----------
@@ -92,7 +96,7 @@ class CircleFit(_Fit):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EllipseFit(_Fit):
-    """An ellipse. Lengths are in px.
+    """An ellipse. Lengths are in the points' unit.
 
     Attributes
     ----------
@@ -122,8 +126,15 @@ class EllipseFit(_Fit):
         return self._describe(f"semi-axes {self.major:.3f} and {self.minor:.3f}")
 
 
-def fit_line(edges: Edges) -> LineFit:
-    """Fit the straight line that the most points lie on, as `fit_circle` fits a circle.
+def fit_line(
+    points: Edges | ArrayLike, *, method: str = "robust", cutoff: float | None = None
+) -> LineFit:
+    """Fit a straight line, as `fit_circle` fits a circle.
+
+    Parameters
+    ----------
+    cutoff
+        Filters `straightness` as `upr` does roundness. It is a wavelength, in the points' unit.
 
     Examples
     --------
@@ -133,35 +144,67 @@ def fit_line(edges: Edges) -> LineFit:
     >>> round(fit_line(ef.detect(image)).x, 2)
     31.5
     """
-    return LineFit(*_core.fit_line(_checked(edges)))
+    return LineFit(*_core.fit_line(*_checked(points, method, cutoff, None)))
 
 
-def fit_circle(edges: Edges) -> CircleFit:
-    """Fit the circle that the most points lie on.
-
-    The fit minimises geometric distance, weighted by ``position_std``. Points off the circle, such
-    as dust, burrs and other objects, are left out. Standard errors allow for neighbouring points
-    sharing pixels.
+def fit_circle(
+    points: Edges | ArrayLike, *, method: str = "robust", upr: float | None = None
+) -> CircleFit:
+    """Fit a circle, by geometric distance.
 
     Parameters
     ----------
-    edges
-        Points in any order: a contour, a selection or all of an image's.
+    points
+        `Edges`, or (n, 2) as (x, y) in any unit. They may come in any order.
+    method
+        "robust" fits the whole of an oval, worn or ragged outline, and leaves out dust, burrs and
+        other objects. "least_squares" counts all points equally. "minimum_zone" puts them all
+        between the closest two concentric circles, and gives the one midway.
+    upr
+        The cut-off of a Gaussian filter, in undulations per revolution, such as 15 or 50. The
+        outline passes it before `roundness` or the minimum zone is found.
 
     Raises
     ------
     ValueError
-        If the points are too few, or do not determine the shape.
+        If the points are too few, or do not determine the shape, as those of a straight run do not.
+
+    Examples
+    --------
+    >>> round(fit_circle([(0, 0), (6, 0), (0, 8), (6, 8)]).radius, 6)
+    5.0
     """
-    return CircleFit(*_core.fit_circle(_checked(edges)))
+    return CircleFit(*_core.fit_circle(*_checked(points, method, None, upr)))
 
 
-def fit_ellipse(edges: Edges) -> EllipseFit:
-    """Fit the ellipse that the most points lie on, as `fit_circle` fits a circle."""
-    return EllipseFit(*_core.fit_ellipse(_checked(edges)))
+def fit_ellipse(
+    points: Edges | ArrayLike, *, method: str = "robust", upr: float | None = None
+) -> EllipseFit:
+    """Fit an ellipse, as `fit_circle` fits a circle."""
+    return EllipseFit(*_core.fit_ellipse(*_checked(points, method, None, upr)))
 
 
-def _checked(edges: object) -> Edges:
-    if not isinstance(edges, Edges):
-        raise TypeError(f"edges must be Edges, as ef.detect returns, got {type(edges).__name__}")
-    return edges
+def _checked(
+    points: object, method: object, cutoff: object, upr: object
+) -> tuple[object, int, float | None, float | None]:
+    return (
+        points if isinstance(points, Edges) else _positions(points),
+        checks.choice("method", method, _METHODS),
+        checks.amount("cutoff", cutoff),
+        checks.amount("upr", upr),
+    )
+
+
+def _positions(points: Any) -> NDArray[np.float64]:
+    if isinstance(points, Contours):
+        raise TypeError("points must be Edges or an (n, 2) array: take one contour, or .points")
+    array = np.asarray(points)
+    if array.dtype.kind not in "uif":
+        raise TypeError(
+            f"points must be Edges or an (n, 2) array, got {type(points).__name__} of {array.dtype}"
+        )
+    if array.shape[1:] not in {(2,), (1, 2)}:  # the second is OpenCV's
+        raise ValueError(f"points must have shape (n, 2), as (x, y), got {array.shape}")
+    if np.ma.is_masked(points):
+        raise ValueError("points must not be masked: select the rows to fit")
+    return np.ascontiguousarray(array, np.float64)

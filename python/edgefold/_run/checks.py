@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections.abc import Collection, Hashable, Sequence
 from contextvars import ContextVar
 
 MOST_THREADS = 1024
@@ -28,6 +29,18 @@ def amount(name: str, value: object) -> float | None:
     if not 0 <= float(value) < math.inf:
         raise ValueError(f"{name} must be finite and not negative, got {value!r}")
     return float(value)
+
+
+def choice(name: str, value: object, choices: Sequence[object]) -> int:
+    """The place of `value` among `choices`."""
+    if not isinstance(value, Hashable) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}")
+    return choices.index(value)
+
+
+def no_options_for_edges(has_edges: bool, options: Collection[str]) -> None:
+    if has_edges and options:
+        raise TypeError(f"{', '.join(options)} cannot apply to edges that are already detected")
 
 
 def thread_request(threads: object) -> int:

@@ -9,7 +9,7 @@ import argparse
 import errno
 import itertools
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +21,7 @@ from edgefold.cli._inputs import Source, find_inputs
 from edgefold.cli._jobs import FILE_ERRORS, Job, OpenSource, PixelBudget, jobs
 from edgefold.cli._outputs import OutputFolder, stamp
 from edgefold.cli._progress import progress
-from edgefold.cli._summary import Row, Summary
+from edgefold.cli._summary import FAIL, VERDICT, Row, Summary
 
 # Arguments that may differ between a run and its resumption.
 _WITHOUT_EFFECT = {"command", "inputs", "output", "threads", "max_pixels", "resume"}
@@ -39,10 +39,10 @@ class Result:
 
 
 Process = Callable[[Picture], Result]
-# Takes a video, where to write, and what its record must hold to be resumed. Yields a row a frame.
-ProcessVideo = Callable[
-    [Source, OutputFolder | None, Mapping[str, object]], Generator[Row, None, None]
-]
+# Takes a video, where to write, and what its record must hold to be resumed. Yields rows, each with
+# its frame's number.
+VideoRows = Generator[tuple[int, Row], None, None]
+ProcessVideo = Callable[[Source, OutputFolder | None, Mapping[str, object]], VideoRows]
 
 
 def run_batch(
@@ -73,7 +73,9 @@ def run_batch(
         report("stopped: the disk is full; make room, and run again with --resume")
     if batch.skipped:
         report(f"skipped {batch.skipped} image(s) already done")
-    return Exit.SOME_FAILED if batch.failed or inputs.failures else Exit.DONE
+    if batch.failed or inputs.failures:
+        return Exit.SOME_FAILED
+    return Exit.OUT_OF_TOLERANCE if batch.rejected else Exit.DONE
 
 
 def _output_folder(arguments: argparse.Namespace, sources: Sequence[Source]) -> OutputFolder | None:
@@ -119,6 +121,7 @@ class _Batch:
         }
         self.disk_is_full = False
         self.failed = False
+        self.rejected = False
         self.skipped = 0
 
     def run(self, sources: Sequence[Source]) -> None:
@@ -145,12 +148,13 @@ class _Batch:
         for source in sources:
             call = {"source_stamp": stamp(source.path), "arguments": self._settings}
             with closing(video(source, self._outputs, call)) as rows:
-                for frame, row in enumerate(self._until_failure(source.path, rows)):
+                for frame, row in self._until_failure(source.path, rows):
+                    self.rejected |= row.get(VERDICT) == FAIL
                     self._summary.add(source.path, frame, row)
             if self.disk_is_full:
                 return
 
-    def _until_failure(self, path: Path, rows: Iterable[Row]) -> Iterator[Row]:
+    def _until_failure(self, path: Path, rows: VideoRows) -> Iterator[tuple[int, Row]]:
         try:
             yield from rows
         except (*FILE_ERRORS, ImportError) as error:
@@ -167,7 +171,7 @@ class _Batch:
         call = {"page": job.page, "source_stamp": job.input.stamp, "arguments": self._settings}
         resuming = self._outputs if self._arguments.resume else None
         if resuming and (record := resuming.finished(job.name, path, call)):
-            return _Finished(record["summary"])
+            return _Finished(record["summary"], details=record)
         with self._budget.taking(plane.width * plane.height):
             result = self._process(job.input.read(job.page, self._finds_curve))
             wanted = result.files if self._outputs else {}
@@ -175,6 +179,8 @@ class _Batch:
         lines = [self._summary.format(row, plane) for row in result.rows]
         about = {"plane": plane.name, "pixel_size_um": plane.pixel_size, "options": result.options}
         details = {**call, **about, **result.details, "summary": lines}
+        if any(row.get(VERDICT) == FAIL for row in result.rows):
+            details[VERDICT] = FAIL
         return _Finished(lines, files, details, result.notes)
 
     def _deliver(self, job: Job, outcome: _Finished | Exception) -> None:
@@ -192,6 +198,7 @@ class _Batch:
             self._fail(job, error)
         else:
             self._summary.add_lines(path, job.page, outcome.summary)
+            self.rejected |= outcome.details.get(VERDICT) == FAIL
             for note in outcome.notes:
                 if note not in job.input.notes:  # once for a stack
                     job.input.notes.add(note)

@@ -10,6 +10,7 @@ class Exit(IntEnum):
     DONE = 0
     SOME_FAILED = 1
     WRONG_CALL = 2
+    OUT_OF_TOLERANCE = 3
     INTERRUPTED = 130  # 128 + SIGINT, as shells report it
 
 

@@ -1,12 +1,14 @@
 """Options that several commands take."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from edgefold import Edges, detect
 from edgefold._draw.overlay import MAX_CANVAS, MAX_ZOOM, largest_zoom
+from edgefold._edges.region import Box, detect_in
 from edgefold._edges.transfer import check_transfer
 from edgefold._io.files import MAX_PIXELS
 from edgefold._io.images import ImageLike
@@ -128,9 +130,9 @@ def check_options(arguments: argparse.Namespace) -> None:
         raise UsageError(str(error)) from error
 
 
-def detect_with(image: ImageLike, arguments: argparse.Namespace) -> Edges:
-    """Detect with the command line's options."""
-    return detect(
+def detect_with(image: ImageLike, arguments: argparse.Namespace, box: Box | None = None) -> Edges:
+    """Detect with the command line's options, in all of the image or in a box."""
+    return (partial(detect_in, box) if box else detect)(
         image,
         min_contrast=arguments.min_contrast,
         noise=arguments.noise,

@@ -16,6 +16,7 @@ Cell = str | int | float | Decimal | None  # a Decimal keeps all of its digits
 Row = Mapping[str, Cell]
 
 TRANSFER_COLUMNS = ("transfer", "transfer_reason")
+VERDICT, PASS, FAIL = "verdict", "pass", "fail"  # a column that sets the exit status, and its cells
 
 
 def transfer_cells(result: object) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import argparse
 import io
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from edgefold._draw.overlay import default_zoom, edge_overlay, encode_png
 from edgefold._io.files import Picture
 from edgefold._io.tables import encode_csv
 from edgefold._io.vector_formats import ORIGINS
-from edgefold.cli._batch import Result, run_batch
+from edgefold.cli._batch import Result, VideoRows, run_batch
 from edgefold.cli._edge_tables import SUMMARY, summary_row, table_columns
 from edgefold.cli._errors import UsageError
 from edgefold.cli._inputs import Source
@@ -25,7 +25,7 @@ from edgefold.cli._options import (
     limited_zoom,
 )
 from edgefold.cli._outputs import OutputFolder
-from edgefold.cli._summary import Row, transfer_cells
+from edgefold.cli._summary import transfer_cells
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,10 +72,11 @@ def _video(
     source: Source,
     outputs: OutputFolder | None,
     call: Mapping[str, object],
-) -> Generator[Row, None, None]:
-    from edgefold.cli._edges_video import process_video  # which needs the extra
+) -> VideoRows:
+    from edgefold.cli._edges_video import edges_command  # these need the extra
+    from edgefold.cli._video import process_video
 
-    yield from process_video(arguments, source, outputs, call)
+    yield from process_video(edges_command(arguments), arguments, source, outputs, call)
 
 
 def _table(edges: Edges) -> bytes:

@@ -1,10 +1,11 @@
-"""List circles, ellipses and straight segments; with -o, draw them."""
+"""List circles, ellipses and straight sides, and judge them; with -o, draw them."""
 
 import argparse
 import csv
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -12,33 +13,29 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefold import CircleFit, EllipseFit
-from edgefold._draw.overlay import backdrop, default_zoom, draw_segments, encode_png
+import edgefold
+from edgefold._draw.overlay import backdrop, default_zoom, encode_png
+from edgefold._draw.shapes import RED, draw_shapes
+from edgefold._edges.region import Box
 from edgefold._io.files import Picture
-from edgefold._measure.shapes import Shape, find_shapes
-from edgefold.cli._batch import Result, run_batch
+from edgefold.cli import _tolerances
+from edgefold.cli._batch import Result, VideoRows, run_batch
+from edgefold.cli._errors import report
+from edgefold.cli._inputs import Source
 from edgefold.cli._options import (
     add_detection_arguments,
     check_options,
     detect_with,
     limited_zoom,
 )
-from edgefold.cli._summary import TRANSFER_COLUMNS, Row, transfer_cells
+from edgefold.cli._outputs import OutputFolder
+from edgefold.cli._summary import FAIL, TRANSFER_COLUMNS, VERDICT, Row, transfer_cells
 
 # A name that ends in "_" takes the unit of length.
 _COLUMNS = (
-    *(
-        "id",
-        "shape",
-        "x_px",
-        "y_px",
-        "diameter_",
-        "diameter_std_",
-        "major_axis_",
-        "major_axis_std_",
-    ),
-    *("minor_axis_", "minor_axis_std_", "length_", "angle_deg", "angle_std_deg", "arc_deg"),
-    *("rms_", "form_error_", "points", "outliers"),
+    *("id", "shape", "x_px", "y_px", "diameter_", "diameter_std_", "major_axis_"),
+    *("major_axis_std_", "minor_axis_", "minor_axis_std_", "length_", "angle_deg"),
+    *("angle_std_deg", "arc_deg", "rms_", "form_error_", "points", "outliers"),
 )
 _COLOURS = {
     "circle": (80, 255, 120),
@@ -46,11 +43,10 @@ _COLOURS = {
     "ellipse": (255, 210, 60),
     "line": (90, 200, 255),
 }
-_OUTLIER_COLOUR = (255, 70, 70)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options of `edges`, and the scale."""
+    """Add the options of `edges`, the scale, the region and the tolerances."""
     add_detection_arguments(parser)
     parser.add_argument(
         "--pixel-size",
@@ -59,15 +55,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="millimetres on the part for each pixel, or 'file' for the size that a microscope "
         "stored (default: sizes are in pixels)",
     )
+    parser.add_argument(
+        "--roi",
+        type=_region,
+        metavar="X,Y,W,H",
+        help="measure only in the W x H pixels whose top-left one is column X, row Y",
+    )
+    parser.add_argument(
+        "--tolerance",
+        type=_tolerances.checked,
+        action="append",
+        metavar="NAME=LOW:HIGH[,...]",
+        help="limits for one shape, such as diameter=23.5:23.7,form_error=0:0.05; the first picks "
+        "the nearest shape; repeat it for other shapes; exit with 3 if any fails",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Measure the shapes in every input."""
     check_options(arguments)
+    columns = [*_columns(arguments), *TRANSFER_COLUMNS]
+    return run_batch(arguments, columns, partial(_process, arguments), partial(_video, arguments))
+
+
+def _columns(arguments: argparse.Namespace) -> list[str]:
     unit = "px" if arguments.pixel_size is None else "mm"
     columns = [name + unit if name.endswith("_") else name for name in _COLUMNS]
-    return run_batch(
-        arguments, [*columns, *TRANSFER_COLUMNS], partial(_process, arguments, columns)
+    return [*columns, *_tolerances.COLUMNS] if arguments.tolerance else columns
+
+
+def _region(text: str) -> Box:
+    parts = text.split(",")
+    if len(parts) == 4 and all(part.strip().isdecimal() and len(part) < 10 for part in parts):
+        x, y, width, height = map(int, parts)
+        if width and height:
+            return x - 0.5, y - 0.5, x + width - 0.5, y + height - 0.5
+    raise argparse.ArgumentTypeError(
+        f"must be X,Y,W,H in whole pixels, W and H from 1, got {text!r}"
     )
 
 
@@ -95,67 +119,94 @@ def _stored_pixel_size(picture: Picture) -> float:
     return width / 1000
 
 
-def _process(arguments: argparse.Namespace, columns: Sequence[str], picture: Picture) -> Result:
-    size = _stored_pixel_size(picture) if arguments.pixel_size == "file" else arguments.pixel_size
-    edges = detect_with(picture, arguments)
-    shapes = find_shapes(edges)
-    rows = [
-        dict(zip(columns, _cells(number, shape, size or 1), strict=True))
-        for number, shape in enumerate(shapes, 1)
-    ]
-    files = {"csv": partial(_table, columns, rows)}
-    notes: list[str] = []
-    if arguments.output and not arguments.no_overlay:
-        zoom, notes = limited_zoom(arguments.zoom or default_zoom(edges.shape), edges.shape)
-        files["png"] = partial(_overlay, picture.pixels, shapes, rows, zoom)
-    if shapes and edges.transfer_reason == "assumed":
-        notes.append(
+@dataclass(frozen=True)
+class _Measured:
+    shapes: edgefold.Shapes
+    rows: Sequence[Row]  # one for each shape, then one for each that is missing
+    pixel_size: float | None
+
+    @property
+    def summary(self) -> list[Row]:
+        curve = transfer_cells(self.shapes.edges)
+        return [{**row, **curve} for row in self.rows]
+
+    @property
+    def notes(self) -> list[str]:
+        edges = self.shapes.edges
+        note = (
             f"assumed {edges.transfer} values, as neither the file nor its edges tell; if that is "
             "wrong, sizes can be off by a pixel or more, so give --transfer"
         )
-    curve = transfer_cells(edges)
-    summary = [row | curve for row in rows]
-    return Result(summary, edges.options, files, {"pixel_size_mm": size, **curve}, notes)
+        return [note] if self.shapes and edges.transfer_reason == "assumed" else []
+
+    def draw(self, canvas: NDArray[np.uint8], zoom: int) -> None:
+        rows = self.rows[: len(self.shapes)]
+        colours = [RED if row.get(VERDICT) == FAIL else _COLOURS[str(row["shape"])] for row in rows]
+        # Judged shapes are labelled first, then curves, and of each the largest.
+        ranks = [
+            (not row.get(VERDICT), row["shape"] == "line", -len(fit.inliers))
+            for row, fit in zip(rows, self.shapes, strict=True)
+        ]
+        order = sorted(range(len(rows)), key=ranks.__getitem__)
+        draw_shapes(canvas, self.shapes, colours, ((k, _label(rows[k])) for k in order), zoom)
 
 
-def _describe(shape: Shape) -> dict[str, Any]:
-    """The columns that depend on the kind of shape, with lengths in px."""
-    fit = shape.fit
-    if isinstance(fit, CircleFit):
-        sweep = math.degrees(shape.arc_sweep)
-        return {
-            "shape": "circle" if sweep > 270 else "arc",
-            "diameter_": fit.diameter,
-            "diameter_std_": 2 * fit.radius_std,
-            "arc_deg": sweep,
-            "form_error_": fit.roundness,
-        }
-    angles = {"angle_deg": math.degrees(fit.angle), "angle_std_deg": math.degrees(fit.angle_std)}
-    if isinstance(fit, EllipseFit):
-        return angles | {
-            "shape": "ellipse",
-            "major_axis_": 2 * fit.major,
-            "major_axis_std_": 2 * fit.major_std,
-            "minor_axis_": 2 * fit.minor,
-            "minor_axis_std_": 2 * fit.minor_std,
-            "arc_deg": math.degrees(shape.arc_sweep),
-            "form_error_": fit.form_error,
-        }
-    x, y = shape.trace().mean(axis=0)
-    line = {"x_px": x, "y_px": y, "length_": fit.length, "form_error_": fit.straightness}
-    return {"shape": "line", **angles, **line}
+def _measure(arguments: argparse.Namespace, picture: Picture) -> _Measured:
+    size = _stored_pixel_size(picture) if arguments.pixel_size == "file" else arguments.pixel_size
+    height, width = picture.pixels.shape[:2]
+    if arguments.roi and (arguments.roi[0] > width - 1 or arguments.roi[1] > height - 1):
+        raise ValueError(f"--roi lies outside its {width} x {height} pixels")
+    shapes = edgefold.shapes(detect_with(picture, arguments, arguments.roi))
+    table, columns = {"id": np.arange(len(shapes)) + 1, **shapes.to_dict()}, _columns(arguments)
+    cells = zip(*(_cells(table, name, size or 1) for name in _COLUMNS), strict=True)
+    rows: list[Row] = [dict(zip(columns, row, strict=False)) for row in cells]
+    if arguments.tolerance:
+        rows = [
+            {**dict.fromkeys(columns), **row}
+            for row in _tolerances.judged(rows, arguments.tolerance)
+        ]
+    return _Measured(shapes, rows, size)
 
 
-def _cells(number: int, shape: Shape, pixel_size: float) -> list[Any]:
-    fit, points = shape.fit, int(shape.fit.inliers.sum())
-    values = {"id": number, "x_px": fit.x, "y_px": fit.y, "rms_": fit.rms, "points": points}
-    values |= {"outliers": len(fit.inliers) - points, **_describe(shape)}
-    cells: list[Any] = [values.get(name) for name in _COLUMNS]
-    for k, name in enumerate(_COLUMNS):
-        if isinstance(cells[k], float):
-            digits = 3 if any(word in name for word in ("std", "rms", "error")) else 7
-            cells[k] = Decimal(f"{cells[k] * (pixel_size if name.endswith('_') else 1):.{digits}g}")
-    return cells
+def _cells(table: Mapping[str, NDArray[Any]], name: str, pixel_size: float) -> list[Any]:
+    if name in table:
+        return list(table[name].tolist())
+    measure, _, unit = name.rpartition("_")
+    values = table[measure] * {"": pixel_size, "px": 1, "deg": 180 / math.pi}[unit]
+    digits = 3 if any(word in name for word in ("std", "rms", "error")) else 7
+    return [None if math.isnan(v) else Decimal(f"{v:.{digits}g}") for v in values.tolist()]
+
+
+def _process(arguments: argparse.Namespace, picture: Picture) -> Result:
+    measured = _measure(arguments, picture)
+    edges = measured.shapes.edges
+    files = {"csv": partial(_table, _columns(arguments), measured.rows)}
+    notes: list[str] = []
+    if arguments.output and not arguments.no_overlay:
+        zoom, notes = limited_zoom(arguments.zoom or default_zoom(edges.shape), edges.shape)
+        files["png"] = partial(_overlay, picture.pixels, measured, zoom)
+    details = {"pixel_size_mm": measured.pixel_size, **transfer_cells(edges)}
+    return Result(measured.summary, edges.options, files, details, notes + measured.notes)
+
+
+def _video(
+    arguments: argparse.Namespace,
+    source: Source,
+    outputs: OutputFolder | None,
+    call: Mapping[str, object],
+) -> VideoRows:
+    from edgefold.cli._video import Draw, VideoCommand, process_video  # which needs the extra
+
+    def measure(picture: Picture) -> tuple[edgefold.Edges, Sequence[Row], Draw]:
+        measured = _measure(arguments, picture)
+        notes.update(measured.notes)
+        return measured.shapes.edges, measured.summary, measured.draw
+
+    notes: set[str] = set()
+    command = VideoCommand(measure, [*_columns(arguments), *TRANSFER_COLUMNS], Decimal, {})
+    yield from process_video(command, arguments, source, outputs, call)
+    for note in notes:
+        report(f"{source.path}: {note}")
 
 
 def _table(columns: Sequence[str], rows: Sequence[Row]) -> bytes:
@@ -171,37 +222,13 @@ def _label(row: Row) -> str:
     sizes = {
         name: value
         for name, value in row.items()
-        if name[:-2] in {"diameter_", "major_axis_", "minor_axis_", "length_"} and value is not None
+        if name[:-3] in _tolerances.SIZES and isinstance(value, Decimal)
     }
-    numbers = " x ".join(f"{value:.5g}" for value in sizes.values())
+    numbers = " x ".join(f"{float(value):#.5g}" for value in sizes.values())
     return f"{row['id']}: {numbers} {next(iter(sizes))[-2:]}"
 
 
-def _overlay(image: NDArray[Any], shapes: Sequence[Shape], rows: Sequence[Row], zoom: int) -> bytes:
-    from PIL import Image, ImageDraw, ImageFont
-
+def _overlay(image: NDArray[Any], measured: _Measured, zoom: int) -> bytes:
     canvas = backdrop(image, zoom)
-    size = max(12, max(canvas.shape) // 110)
-    for shape, row in zip(shapes, rows, strict=True):
-        trace, left_out = shape.trace(), shape.points[~shape.fit.inliers]
-        ends = np.hstack([trace[:-1], trace[1:]])
-        draw_segments(canvas, ends, _COLOURS[str(row["shape"])], width=size / 8, zoom=zoom)
-        dots = np.column_stack([left_out.x, left_out.y] * 2)
-        draw_segments(canvas, dots, _OUTLIER_COLOUR, width=size / 5, zoom=zoom)
-    picture = Image.fromarray(canvas)
-    pen, font = ImageDraw.Draw(picture), ImageFont.load_default(size)
-    covered = np.zeros(canvas.shape[:2], bool)  # by the labels of longer contours
-    for shape, row in zip(shapes, rows, strict=True):
-        # Labels sit on the outline, since concentric circles share a centre.
-        trace, text = shape.trace(), _label(row)
-        at = trace.mean(axis=0) if len(trace) == 2 else trace[len(trace) * 3 // 4]
-        margin = np.array([pen.textlength(text, font) / 2, size])
-        x, y = np.clip((at + 0.5) * zoom - (0, size), margin, picture.size - margin)
-        left, top = int(max(x - margin[0], 0)), int(max(y - size / 2, 0))
-        space = covered[top : top + size, left : left + int(2 * margin[0])]
-        if space.any():
-            continue
-        space[:] = True
-        colour = _COLOURS[str(row["shape"])]
-        pen.text((x, y), text, colour, font, "mm", stroke_width=2, stroke_fill="black")
-    return encode_png(np.asarray(picture))
+    measured.draw(canvas, zoom)
+    return encode_png(canvas)

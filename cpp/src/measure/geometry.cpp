@@ -1,4 +1,4 @@
-#include "measure/shapes.hpp"
+#include "measure/geometry.hpp"
 
 #include <Eigen/Cholesky>
 #include <algorithm>
@@ -16,7 +16,6 @@ struct Frame {
   explicit Frame(const Points& points) {
     for (const Point& p : points) x += p.x, y += p.y;
     x /= points.size(), y /= points.size();
-    stop_if_interrupted();
     for (const Point& p : points) unit += (p.x - x) * (p.x - x) + (p.y - y) * (p.y - y);
     unit = std::sqrt(unit / points.size());
   }
@@ -28,31 +27,49 @@ struct Axes {
 };
 
 Axes axes_of(double xx, double xy, double yy) {
-  const double mean = (xx + yy) / 2, gap = std::hypot((xx - yy) / 2, xy);
+  const double mean = (xx + yy) / 2, half = std::hypot((xx - yy) / 2, xy);
   const double angle = std::atan2(2 * xy, xx - yy) / 2;
-  return {mean + gap, mean - gap, std::cos(angle), std::sin(angle)};
+  return {mean + half, mean - half, std::cos(angle), std::sin(angle)};
 }
 
-double norm(double x, double y) { return std::max(std::sqrt(x * x + y * y), 1e-150); }
+// The cosine and sine of the eccentric anomaly nearest to (u, v), however far off that is. It is
+// sought in the first quadrant. Each pass moves it to the nearest point of its own osculating
+// circle, whose centre is (eu, ev).
+std::array<double, 2> nearest_anomaly(double major, double minor, double u, double v) {
+  const double focus2 = major * major - minor * minor;
+  double c = std::abs(u) / major + 1e-9, s = std::abs(v) / minor + 1e-9;
+  for (int pass = 0;; ++pass) {
+    const double length = norm(c, s);
+    c /= length, s /= length;
+    if (pass == 3) return {std::copysign(c, u), std::copysign(s, v)};
+    const double eu = focus2 * c * c * c / major, ev = -focus2 * s * s * s / minor;
+    const double qu = std::abs(u) - eu, qv = std::abs(v) - ev;
+    const double ratio = norm(major * c - eu, minor * s - ev) / norm(qu, qv);
+    c = std::clamp((eu + ratio * qu) / major, 1e-12, 1.0);
+    s = std::clamp((ev + ratio * qv) / minor, 1e-12, 1.0);
+  }
+}
 
 }  // namespace
 
-bool solve(int n, const double* a, double* b) {
-  using Matrix = Eigen::Matrix<double, 5, 5>;
-  using Vector = Eigen::Matrix<double, 5, 1>;
+template <int N>
+bool solve(const Matrix<N>& a, double* b) {
+  using Square = Eigen::Matrix<double, N, N, Eigen::RowMajor>;
+  using Vector = Eigen::Matrix<double, N, 1>;
+  const Eigen::Map<const Square> matrix(a.data());
+  Eigen::Map<Vector> right(b);
   // A unit diagonal makes the test of the pivots independent of the parameters' units.
-  Matrix matrix = Matrix::Identity();
-  Vector right = Vector::Zero(), unit = Vector::Ones();
-  for (int i = 0; i < n; ++i) unit[i] = 1 / std::sqrt(a[i * n + i]), right[i] = b[i] * unit[i];
-  for (int i = 0; i < n; ++i)
-    for (int j = 0; j < n; ++j) matrix(i, j) = a[i * n + j] * unit[i] * unit[j];
-  const Eigen::LLT<Matrix> factors(matrix);
+  const Vector unit = matrix.diagonal().cwiseSqrt().cwiseInverse();
+  const Eigen::LLT<Square> factors(unit.asDiagonal() * matrix * unit.asDiagonal());
   if (factors.info() != Eigen::Success || !(factors.matrixLLT().diagonal().array() > 1e-7).all())
     return false;
-  factors.solveInPlace(right);
-  for (int i = 0; i < n; ++i) b[i] = right[i] * unit[i];
+  right = factors.solve(right.cwiseProduct(unit).eval()).cwiseProduct(unit);
   return right.allFinite();
 }
+
+template bool solve<Line::size>(const Matrix<Line::size>&, double*);
+template bool solve<Circle::size>(const Matrix<Circle::size>&, double*);
+template bool solve<Ellipse::size>(const Matrix<Ellipse::size>&, double*);
 
 std::optional<Line> Line::through(const Points& points) {
   const Frame frame(points);
@@ -66,11 +83,6 @@ std::optional<Line> Line::through(const Points& points) {
   }
   const Axes axes = axes_of(xx, xy, yy);
   return Line{frame.x, frame.y, axes.dx, axes.dy};
-}
-
-double Line::distance(const Point& p, double* gradient) const {
-  if (gradient) gradient[0] = -1, gradient[1] = -along(p);
-  return (p.y - y) * dx - (p.x - x) * dy;
 }
 
 Line Line::moved(const double* step) const {
@@ -92,16 +104,6 @@ std::optional<Circle> Circle::through(const Points& points) {
   const auto [a, b, c] = *found;
   return Circle{frame.x + frame.unit * a, frame.y + frame.unit * b,
                 frame.unit * std::sqrt(a * a + b * b + c)};
-}
-
-double Circle::distance(const Point& p, double* gradient) const {
-  const double r = norm(p.x - x, p.y - y);
-  if (gradient) gradient[0] = (x - p.x) / r, gradient[1] = (y - p.y) / r, gradient[2] = -1;
-  return r - radius;
-}
-
-Circle Circle::moved(const double* step) const {
-  return {x + step[0], y + step[1], radius + step[2]};
 }
 
 std::optional<Ellipse> Ellipse::through(const Points& points) {
@@ -132,38 +134,37 @@ std::optional<Ellipse> Ellipse::through(const Points& points) {
                  axes.dx};
 }
 
-double Ellipse::distance(const Point& p, double* gradient) const {
+Foot Ellipse::foot(const Point& p) const {
   const double u = (p.x - x) * dx + (p.y - y) * dy, v = (p.y - y) * dx - (p.x - x) * dy;
-  // The foot (major c, minor s) is sought in the first quadrant. Each pass moves it to the
-  // nearest point of its own osculating circle, whose centre is (eu, ev).
-  const double focus2 = major * major - minor * minor;
-  double c = std::abs(u) / major + 1e-9, s = std::abs(v) / minor + 1e-9;
-  for (int pass = 0;; ++pass) {
-    const double length = norm(c, s);
-    c /= length, s /= length;
-    if (pass == 3) break;
-    const double eu = focus2 * c * c * c / major, ev = -focus2 * s * s * s / minor;
-    const double qu = std::abs(u) - eu, qv = std::abs(v) - ev;
-    const double ratio = norm(major * c - eu, minor * s - ev) / norm(qu, qv);
-    c = std::clamp((eu + ratio * qu) / major, 1e-12, 1.0);
-    s = std::clamp((ev + ratio * qv) / minor, 1e-12, 1.0);
+  // The foot is (major c, minor s). Near the ellipse, one Newton step from the point's own anomaly
+  // leaves an error of the step's fourth power in the distance.
+  const double inverse = 1 / norm(u * minor, v * major), focus2 = major * major - minor * minor;
+  double c = u * minor * inverse, s = v * major * inverse;
+  const double slope = focus2 * c * s - major * u * s + minor * v * c;
+  const double bend = major * u * c + minor * v * s - focus2 * (c * c - s * s);
+  if (std::abs(slope) < 0.01 * bend && bend > 0.5 * minor * minor) {
+    const double turn = slope / bend, cosine = 1 - turn * turn * (0.5 - 0.375 * turn * turn);
+    const double turned = cosine * (c - turn * s);
+    s = cosine * (s + turn * c), c = turned;
+  } else {
+    const auto anomaly = nearest_anomaly(major, minor, u, v);
+    c = anomaly[0], s = anomaly[1];
   }
-  c = std::copysign(c, u), s = std::copysign(s, v);
-  const double length = norm(minor * c, major * s);
-  const double nu = minor * c / length, nv = major * s / length;
-  if (gradient) {
-    const double nx = nu * dx - nv * dy, ny = nu * dy + nv * dx;
-    const double cx = c * dx - s * dy, cy = c * dy + s * dx;
-    gradient[0] = -nx, gradient[1] = -ny;
-    gradient[2] = -nx * cx, gradient[3] = -nx * cy - ny * cx, gradient[4] = -ny * cy;
-  }
-  return nu * (u - major * c) + nv * (v - minor * s);
+  const double to_unit = 1 / norm(minor * c, major * s);
+  const double nu = minor * c * to_unit, nv = major * s * to_unit;
+  return {nu * (u - major * c) + nv * (v - minor * s), nu * dx - nv * dy, nu * dy + nv * dx,
+          c * dx - s * dy, c * dy + s * dx};
+}
+
+// Ramanujan's approximation.
+double Ellipse::perimeter() const {
+  return kHalfTurn * (3 * (major + minor) - std::sqrt((3 * major + minor) * (major + 3 * minor)));
 }
 
 Ellipse Ellipse::moved(const double* step) const {
-  const double gap = major - minor;
-  const Axes axes = axes_of(minor + gap * dx * dx + step[2], gap * dx * dy + step[3],
-                            minor + gap * dy * dy + step[4]);
+  const double excess = major - minor;
+  const Axes axes = axes_of(minor + excess * dx * dx + step[2], excess * dx * dy + step[3],
+                            minor + excess * dy * dy + step[4]);
   // A step past a flat ellipse gives NaN distances, and so is refused.
   return {x + step[0], y + step[1], axes.larger, axes.smaller > 0 ? axes.smaller : NAN,
           axes.dx,     axes.dy};
