@@ -8,7 +8,7 @@
 
 namespace edgefold::measure {
 
-// On a closed path, places before the start and past the end wrap round, by up to one lap.
+// On a closed path, places past the end wrap round, as do those up to a lap before the start.
 struct Run {
   int first, end;
 
@@ -23,7 +23,7 @@ struct Path {
   bool closed;
 
   std::int32_t index(int place) const {
-    return indices[place < 0 ? place + size : place < size ? place : place - size];
+    return indices[place >= 0 && place < size ? place : (place + size) % size];
   }
   const Point& operator[](int place) const { return all[index(place)]; }
   template <class Wanted>
