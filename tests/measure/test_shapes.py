@@ -30,6 +30,13 @@ def test_a_bore_behind_a_bar_is_one_circle_with_a_gap(rng):
     assert np.nanmax(table["arc"]) == pytest.approx(4 * np.arccos(12 / 60), abs=0.25)
 
 
+@pytest.mark.parametrize(("lobes", "swell"), [(3, 3), (5, 1.5)])
+def test_a_lobed_part_is_one_circle_with_its_form_error(rng, lobes, swell):
+    z = Z - 100 - 99.6j
+    (found,) = ef.shapes(part(rng, 70 + swell * np.cos(lobes * np.angle(z)) - abs(z)))
+    assert (found.radius, found.roundness) == pytest.approx((70, 2 * swell), abs=0.1)
+
+
 def test_a_gently_bent_side_is_no_giant_curve(rng):
     found = ef.shapes(part(rng, Z.imag - 100 - (Z.real / 100 - 1) ** 2 * 3))
     assert set(found.kinds) <= {"line"}

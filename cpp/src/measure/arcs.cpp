@@ -39,6 +39,20 @@ bool follows(const Shape& shape, const Points& points, double least_cosine) {
   return std::count_if(points.begin(), points.end(), on_it) >= kLeastShare * points.size();
 }
 
+// A closed outline that is gently out of round, as a three-jaw chuck leaves it. A polygon of up to
+// 14 sides faces further from its circle.
+bool is_lobed(const Circle& circle, const Points& points) {
+  constexpr double kSwell = 0.06;  // of the radius
+  const double least_cosine = std::cos(0.16);
+  std::size_t facing = 0;
+  for (const Point& p : points) {
+    const Foot f = circle.foot(p);
+    if (!(std::abs(f.distance) < kSwell * circle.radius)) return false;
+    facing += runs_along(p, f, least_cosine);
+  }
+  return circle.radius >= kLeastRadius && facing >= kLeastShare * points.size();
+}
+
 bool is_oval(const Ellipse& e, const Points& points) {
   return e.major - e.minor > std::max(tolerance_of(points), kOutOfRound * e.major);
 }
@@ -119,7 +133,9 @@ class Finder {
     const auto oval = trimmed_fit<Ellipse>(points);
     if (oval && is_oval(oval->shape, points) && (!circle || oval->rms < circle->rms / 2))
       return Arc{oval->shape, run, turn};
-    return circle ? std::optional(Arc{circle->shape, run, turn}) : std::nullopt;
+    if (circle) return Arc{circle->shape, run, turn};
+    const auto mean = path_.closed ? Circle::through(points) : std::nullopt;
+    return mean && is_lobed(*mean, points) ? std::optional(Arc{*mean, run, turn}) : std::nullopt;
   }
 
   std::optional<Arc> from_seed(Run run) const {
