@@ -58,6 +58,43 @@ def test_a_small_sharp_subject_decides_unless_it_is_masked(rng):
     assert ef.sharpness(image, mask=x < 850).blur == pytest.approx(5.9, rel=0.1)
 
 
+@pytest.mark.parametrize(("radius", "level"), [(20, 200), (12, 200), (20, 120)])
+def test_a_small_sharp_subject_outvotes_long_soft_edges(radius, level, rng):
+    y, x = np.mgrid[:256, :256]
+    behind = 40 + 80 * ndtr((x - 200) / 5) + 64 * ndtr((y - 45) / 5)
+    cover = ndtr((radius - np.hypot(x - 90, y - 150)) / np.hypot(0.8, 12**-0.5))
+    image = behind + (level + 30 - behind) * cover + rng.normal(0, 2, x.shape)
+    assert ef.sharpness(image.round().astype(np.uint8)).blur == pytest.approx(0.8, rel=0.15)
+
+
+@pytest.mark.parametrize("blur", [0.8, 2, 3.5, 5])
+@pytest.mark.parametrize(("dark", "bright"), [(20, 300), (20, 500), (-150, 200), (-20, 290)])
+def test_a_clipped_edge_reads_the_blur_of_its_light(blur, dark, bright, rng):
+    light = dark + (bright - dark) * Line(0.2, blur, size=128).image()
+    image = (light + rng.normal(0, 2, light.shape)).round().clip(0, 255).astype(np.uint8)
+    assert ef.sharpness(image).blur == pytest.approx(blur, rel=0.12)
+
+
+@pytest.mark.parametrize("blur", [0.7, 1, 2, 3, 5])
+@pytest.mark.parametrize(("sky", "height"), [(20, 200), (20, 700), (230, -200)])
+def test_point_sources_read_their_spread(blur, sky, height, rng):
+    def spread(centre):
+        return np.diff(ndtr((np.arange(201) - centre) / blur))
+
+    places = np.mgrid[30:200:48, 30:200:48].reshape(2, -1).T + rng.random((16, 2))
+    stars = sum(np.outer(spread(y), spread(x)) for y, x in places)
+    light = sky + height * stars / stars.max() + rng.normal(0, 2, stars.shape)
+    image = light.round().clip(0, 255).astype(np.uint8)
+    assert ef.sharpness(image).blur == pytest.approx(blur, rel=0.18)
+
+
+@pytest.mark.parametrize("added", [8, 15])
+def test_soft_clouds_do_not_outvote_a_blurred_rocket(added):
+    photo = skimage.data.rocket()[..., 1].astype(float)
+    soft = gaussian_filter(photo, added).round().astype(np.uint8)
+    assert ef.sharpness(soft).blur == pytest.approx(added, rel=0.2)
+
+
 @pytest.mark.parametrize("blur", [1, 6])
 def test_srgb_is_measured_in_light(blur):
     codes = (255 * srgb_encode(0.02 + 0.8 * Line(1, blur, size=300).image())).round()

@@ -1,5 +1,5 @@
-// The steepest edges vote, each by how well a lone step fits it. The image is halved until they fit
-// the detector's window.
+// Edges vote, each by its steepness and how well a lone step fits it. The image is halved until
+// they fit the detector's window.
 #include "measure/sharpness.hpp"
 
 #include <utility>
@@ -7,6 +7,7 @@
 #include "edges/whole_image.hpp"
 #include "measure/fit.hpp"
 #include "measure/luma.hpp"
+#include "measure/refit.hpp"
 
 namespace edgefold::measure {
 namespace {
@@ -24,8 +25,9 @@ constexpr double kCoarsestStep = 1.0 / 64;
 
 constexpr std::size_t kFewestVoters = 8;  // fewer are a speck
 constexpr std::size_t kMostVoters = 200;  // the outline of a subject 50 px across
-constexpr double kGoodMisfit = 0.03;      // residual over contrast at which a point has half a vote
-constexpr double kPoorMisfit = 0.1;   // and from which it is likelier a line or texture than a step
+constexpr std::size_t kRefitted = 32;
+constexpr double kPoorMisfit =
+    0.1;  // residual over contrast; likelier a line or texture than a step
 constexpr double kWidestBlur = 2.6;   // px of a level; softer edges overflow the detector's window
 constexpr Index kSmallestLevel = 12;  // px
 
@@ -50,8 +52,8 @@ struct Level {
   }
 
   // Takes out the variance that halving with [1 3 3 1] / 8 adds beyond the wider pixel's.
-  double full_size_blur(double blur) const {
-    return std::sqrt(std::max(square(blur * reduction) - (square(reduction) - 1) / 6, 0.0));
+  double full_size_blur(double variance) const {
+    return std::sqrt(std::max(variance * square(reduction) - (square(reduction) - 1) / 6, 0.0));
   }
 
   Tile tile;
@@ -74,31 +76,36 @@ bool is_clear_of_rims(const ef::EdgePoint& point, const Luma& luma) {
          luma.has(y + kRim, x - kRim) && luma.has(y + kRim, x + kRim);
 }
 
-// Ranks by steepness, but so that chance errors in a small blur do not choose the voters.
-void keep_steepest(std::vector<ef::EdgePoint>& points, const Luma& luma) {
+// A scene's own edges can be softer than the camera makes them, but never sharper, so the steepest
+// say most. Adding to the blur keeps chance errors in a small one from choosing the voters.
+double weight_of(const ef::EdgePoint& p, double noise) {
+  const double variance = square(p.blur) + 4,
+               excess = std::max(square(p.residual) - square(noise), 0.0);
+  return square(p.contrast / variance / (square(kPoorMisfit) + excess / square(p.contrast))) /
+         std::sqrt(variance);
+}
+
+void keep_heaviest(ef::Edges& edges, const Luma& luma) {
   std::vector<std::pair<double, std::size_t>> ranks;
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    const ef::EdgePoint& p = points[i];
-    if (!is_clear_of_rims(p, luma)) continue;
-    const double width = std::sqrt(square(p.blur) + 4);
-    const double doubt = square(kPoorMisfit) + square(p.residual / p.contrast);
-    ranks.emplace_back(-p.contrast / std::sqrt(width * width * width * doubt), i);
+  for (std::size_t i = 0; i < edges.points.size(); ++i) {
+    const ef::EdgePoint& p = edges.points[i];
+    if (is_clear_of_rims(p, luma)) ranks.emplace_back(-weight_of(p, edges.noise), i);
   }
   const auto last = ranks.begin() + std::min(ranks.size(), kMostVoters);
   std::partial_sort(ranks.begin(), last, ranks.end());
   std::vector<ef::EdgePoint> kept;
-  for (auto rank = ranks.begin(); rank != last; ++rank) kept.push_back(points[rank->second]);
-  points = std::move(kept);
+  for (auto rank = ranks.begin(); rank != last; ++rank) kept.push_back(edges.points[rank->second]);
+  edges.points = std::move(kept);
 }
 
-// The median blur, weighted by how little of each point's residual exceeds the noise.
-double vote(const ef::Edges& voters) {
+// The weighted median of `blur_of` every `stride`th voter.
+template <class BlurOf>
+double vote(const ef::Edges& voters, std::size_t stride, BlurOf blur_of) {
   std::vector<std::pair<double, double>> votes;
   double total = 0;
-  for (const ef::EdgePoint& p : voters.points) {
-    const double excess = std::max(square(p.residual) - square(voters.noise), 0.0);
-    votes.emplace_back(p.blur, 1 / (square(kGoodMisfit) + excess / square(p.contrast)));
-    total += votes.back().second;
+  for (std::size_t i = 0; i < voters.points.size(); i += stride) {
+    const ef::EdgePoint& p = voters.points[i];
+    total += votes.emplace_back(blur_of(p), weight_of(p, voters.noise)).second;
   }
   std::sort(votes.begin(), votes.end());
   double counted = 0;
@@ -106,6 +113,15 @@ double vote(const ef::Edges& voters) {
     if ((counted += weight) >= total / 2) return blur;
   }
   return votes.back().first;
+}
+
+double own_blur(const ef::EdgePoint& p) { return p.blur; }
+
+// What fitting again adds to the variance. That is slow, so a sample of the voters must do.
+double hidden_variance(const ef::Edges& voters, const Refitter& refitter) {
+  const std::size_t stride = (voters.points.size() + kRefitted - 1) / kRefitted;
+  const auto refitted = [&](const ef::EdgePoint& p) { return refitter.blur_at(p); };
+  return square(vote(voters, stride, refitted)) - square(vote(voters, stride, own_blur));
 }
 
 double median_contrast(const ef::Edges& voters) {
@@ -127,7 +143,8 @@ ef::Sharpness sharpness(const Tile& image, const EdgeManifold& manifold, const T
   ef::DetectOptions options;
   options.threads = threads;
   ef::Sharpness result{std::nan(""), 0};
-  double to_beat = 0;
+  double to_beat = 0, hidden = 0;
+  bool fits = true;  // whether the last voters did
   do {
     Luma luma = steepest_cells(level.tile, level.statistics);
     if (!transfer.is_linear()) {  // the curve needs codes, here from 0 to 1
@@ -140,13 +157,20 @@ ef::Sharpness sharpness(const Tile& image, const EdgeManifold& manifold, const T
     options.min_contrast = std::max(floor, kLeastSigmas * level.noise()) / unit;
     ef::Edges voters =
         detect_whole(luma.tile(), manifold, options, transfer.with_white(1), detector);
-    keep_steepest(voters.points, luma);
+    keep_heaviest(voters, luma);
     if (voters.points.size() < kFewestVoters) continue;
 
-    const double blur = vote(voters), contrast = unit * median_contrast(voters);
+    const double contrast = unit * median_contrast(voters);
     if (contrast < to_beat) continue;
-    result = {level.full_size_blur(blur), static_cast<int>(voters.points.size())};
-    const bool fits = blur <= kWidestBlur;
+    const double blur = vote(voters, 1, own_blur);
+    // Halving rounds the knee of a clipped edge, so the first level that sees it knows best.
+    if (fits) {
+      const Refitter refitter(luma, transfer.with_white(1), level.reduction > 1);
+      hidden = square(level.reduction) * hidden_variance(voters, refitter);
+    }
+    result = {level.full_size_blur(square(blur) + hidden / square(level.reduction)),
+              static_cast<int>(voters.points.size())};
+    fits = blur <= kWidestBlur;
     if (fits && contrast >= kSureSteps * step) break;
     to_beat = fits ? kClearlyStronger * contrast : 0;
   } while (level.halve());
