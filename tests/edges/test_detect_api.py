@@ -184,3 +184,22 @@ def test_environment_caps_the_instruction_set():
         text=True,
     )
     assert done.stdout.strip() == "baseline"
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(
+    "regions", [[np.s_[130:333, 275:460]], [np.s_[:90, :70], np.s_[400:, 650:]], [np.s_[0:0]]]
+)
+def test_a_small_mask_gives_what_holes_in_its_place_do(rng, scale, order, regions):
+    y, x = np.mgrid[:500, :760]
+    image = np.tanh(np.sin(x / 19) * np.cos(y / 23) * (2 + x / 40)) + rng.normal(0, 0.01, x.shape)
+    mask = np.zeros(image.shape, bool, order)
+    for region in regions:
+        mask[region] = True
+    masked = ef.detect(image, mask=mask, scale=scale)
+    holed = ef.detect(np.where(mask, image, np.nan), scale=scale)
+    assert (len(masked) > 300) == mask.any()
+    assert masked.noise == holed.noise
+    for name, column in masked.to_dict().items():
+        np.testing.assert_allclose(column, getattr(holed, name), atol=1e-6)

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "base/threads.hpp"
+#include "image/mask.hpp"
 
 namespace edgefold {
 namespace {
@@ -47,12 +48,15 @@ Edges filled_in(const Trace& trace, const FillIn& others, const Tile& tile) {
 
 }  // namespace
 
-Edges Detector::detect(const Tile& tile, const Statistics& statistics, const EdgeManifold& manifold,
-                       const DetectOptions& options, const Bounds& wanted) {
-  if (std::max(tile.pixels.height, tile.pixels.width) > kLongestTile ||
-      std::max(tile.top, tile.left) > kLongestSide) {
+Edges Detector::detect(const Tile& given, const Statistics& statistics,
+                       const EdgeManifold& manifold, const DetectOptions& options,
+                       const Bounds& wanted) {
+  if (std::max(given.pixels.height, given.pixels.width) > kLongestTile ||
+      std::max(given.top, given.left) > kLongestSide) {
     throw std::length_error("the tile is too long");
   }
+  // Soft edges are drawn out to a border that is nearer than this.
+  const Tile tile = shown_part(given, 4 * tuning::kSoftReduction * options.scale);
   const Octave fine(tile, options.scale), coarse(tile, tuning::kSoftReduction * options.scale);
   const Units units = units_of(fine, statistics);
   const int threads = thread_count(options.threads);

@@ -25,7 +25,7 @@ void PointSearch::find(const Job& job, const Octave& octave, const Area& area, R
   const Thresholds thresholds = choose_thresholds(job.statistics, job.options, octave.scale);
   points.reset(area, colour);
   for_each_block(job, octave, points.grid(), [&](int number, Block& block, Worker& worker) {
-    read(worker.planes, block);
+    if (!read(worker.planes, block)) return;
     const Thresholds local =
         worker.nodes.survey(block, thresholds, job.statistics.noise_model.map, octave.scale);
     const auto own = [&](const Peaks& peaks, int count, Fits& fits, Hopefuls& hopefuls,
@@ -45,8 +45,10 @@ void PointSearch::find(const Job& job, const Octave& octave, const Area& area, R
 
 void PointSearch::find_fine(const Job& job, const Area& area, PointStore& points) {
   const auto read = [&](BlockPlanes& planes, Block& block) {
-    planes.read(job.tile, job.statistics, job.fine.scale, {true, job.options.transfer}, block);
-    coarse_image_.reduce(block);
+    const bool shown =
+        planes.read(job.tile, job.statistics, job.fine.scale, {true, job.options.transfer}, block);
+    shown ? coarse_image_.reduce(block) : coarse_image_.mark_missing(block);
+    return shown;
   };
   coarse_image_.reset(job.coarse, job.tile.pixels.colours());
   find(job, job.fine, area, read, points);
@@ -57,7 +59,9 @@ void PointSearch::find_fine(const Job& job, const Area& area, PointStore& points
 }
 
 void PointSearch::find_coarse(const Job& job, PointStore& points) {
-  const auto read = [&](BlockPlanes&, Block& block) { coarse_image_.read_block(block); };
+  const auto read = [&](BlockPlanes&, Block& block) {
+    return coarse_image_.read_block(block), true;
+  };
   find(job, job.coarse, area_of(job.coarse), read, points);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/buffer.hpp"
 #include "base/threads.hpp"
+#include "image/mask.hpp"
 #include "image/pixel_kernels.hpp"
 #include "image/row_reader.hpp"
 
@@ -45,6 +46,7 @@ class Sampler {
       view->height = std::min<Index>(image_.top + image_.pixels.height - top, kCellSide);
       view->width = std::min<Index>(image_.left + image_.pixels.width - left, kCellSide);
     }
+    if (is_hidden(part)) return;
     const auto [low, high] = is_plain(part) ? probe<true>(part) : probe<false>(part);
     sample_.lowest = std::min(sample_.lowest, low);
     sample_.highest = std::max(sample_.highest, high);

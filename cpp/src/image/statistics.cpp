@@ -1,5 +1,6 @@
 #include "image/statistics.hpp"
 
+#include "image/mask.hpp"
 #include "image/quantile.hpp"
 
 namespace edgefold {
@@ -72,11 +73,19 @@ void Statistics::dictate_noise(double sigma) {
 Statistics measure_statistics(const Tile& image, bool opponents) {
   Sample sample;
   Lattice lattice;
+  const Tile shown = shown_part({image.pixels, image.mask}, kCellSide);
+  // Those of the cells that lie within it.
+  const auto within = [](const std::vector<Index>& starts, Index first, Index size) {
+    return std::vector(std::lower_bound(starts.begin(), starts.end(), first),
+                       std::upper_bound(starts.begin(), starts.end(),
+                                        first + std::max<Index>(size - kCellSide, 0)));
+  };
   for (int round = 0; !sample.is_enough(); ++round) {
     auto denser = sample_lattice(image.pixels.height, image.pixels.width, round);
     if (!denser) break;
     lattice = std::move(*denser), sample = {};
-    sample.add({image.pixels, image.mask}, lattice.tops, lattice.lefts, opponents);
+    sample.add(shown, within(lattice.tops, shown.top, shown.pixels.height),
+               within(lattice.lefts, shown.left, shown.pixels.width), opponents);
   }
   return statistics_of(sample, lattice);
 }

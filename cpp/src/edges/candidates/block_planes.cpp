@@ -1,5 +1,6 @@
 #include "edges/candidates/block_planes.hpp"
 
+#include "image/mask.hpp"
 #include "image/pixel_kernels.hpp"
 #include "simd/dispatch.hpp"
 
@@ -57,18 +58,20 @@ Block BlockPlanes::for_area(const Area& area, const Octave& octave, int channels
           {}};
 }
 
-void BlockPlanes::read(const Tile& tile, const Statistics& statistics, int scale,
+bool BlockPlanes::read(const Tile& tile, const Statistics& statistics, int scale,
                        Rendering rendering, Block& block) {
   if (scale == 1 && rendering.transfer.is_linear() && suits_integers(tile, statistics))
-    return read_integers(tile, statistics, block);
+    return read_integers(tile, statistics, block), true;
   const Area all = with_halo(block);
   const Tile strip = tile.columns(scale * all.left, scale * (all.left + all.columns));
+  if (is_hidden(strip.rows(scale * all.top, scale * (all.top + all.rows)))) return false;
   RowReader reader(strip, statistics, scale, rendering);
   const Area present = common_part(all, area_of(reader.octave()));
   mark_missing_around(present, block);
   reader.read_rows(present.top - reader.octave().top, present.rows,
                    block.pixels + index_of(block, present.top, present.left), Block::kStride,
                    Block::kPlane);
+  return true;
 }
 
 void BlockPlanes::read_integers(const Tile& tile, const Statistics& statistics, Block& block) {

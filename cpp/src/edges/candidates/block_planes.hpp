@@ -12,7 +12,8 @@ class BlockPlanes {
   Block for_area(const Area& area, const Octave& octave, int channels);
 
   // Fills its pixels or its integers, halo and all, from the tile reduced by `scale`.
-  void read(const Tile& tile, const Statistics& statistics, int scale, Rendering rendering,
+  // Returns false, and reads nothing, if the mask hides it all.
+  bool read(const Tile& tile, const Statistics& statistics, int scale, Rendering rendering,
             Block& block);
 
   std::size_t bytes() const { return memory_.bytes() + integers_.bytes(); }

@@ -18,6 +18,12 @@ static_assert(kScale == 4 && Block::kRows <= 4 * QuarterKernels::kMostRows &&
 float tent_around_holes(const float* corner) {
   constexpr float kLeastWeight = 0.5f, kFarthestCentre = 0.35f;  // px; a border moves it by 0.43
   constexpr int kTaps = 2 * kScale;
+  // Inside a large hole, which the middle's four corners show.
+  constexpr int kLast = kScale - 1;
+  if (std::isnan(corner[0]) && std::isnan(corner[kLast]) &&
+      std::isnan(corner[kLast * Block::kStride]) &&
+      std::isnan(corner[kLast * (Block::kStride + 1)]))
+    return kMissing;
   corner -= kScale / 2 * (Block::kStride + 1);
   float sums[kTaps] = {}, weights[kTaps] = {}, moments[kTaps] = {};
   for (int y = 0; y < kTaps; ++y, corner += Block::kStride) {
@@ -49,10 +55,22 @@ float* CoarseImage::row(int channel, int y) const {
   return memory_.data() + (Index{channel} * area_.rows + y - area_.top) * area_.columns;
 }
 
-void CoarseImage::reduce(const Block& fine) {
+Area CoarseImage::part_from(const Block& fine) const {
   const int top = fine.top / kScale, left = fine.left / kScale;
-  const Area own = common_part(area_, {top, left, (fine.top + fine.rows) / kScale - top,
-                                       (fine.left + fine.columns) / kScale - left});
+  return common_part(area_, {top, left, (fine.top + fine.rows) / kScale - top,
+                             (fine.left + fine.columns) / kScale - left});
+}
+
+void CoarseImage::mark_missing(const Block& fine) {
+  const Area own = part_from(fine);
+  for (int k = 0; k < fine.channels && own.columns > 0; ++k) {
+    for (int y = own.top; y < own.top + own.rows; ++y)
+      std::fill_n(row(k, y) + own.left - area_.left, own.columns, kMissing);
+  }
+}
+
+void CoarseImage::reduce(const Block& fine) {
+  const Area own = part_from(fine);
   if (own.rows <= 0 || own.columns <= 0) return;
   const IntegerPlane& plane = fine.integers;
   const auto& quarter = kernels<QuarterKernels>();
