@@ -80,17 +80,30 @@ double least_energy(const BlockCase& scene, Place at) {
          std::clamp<double>(smooth_at(scene.block, at, 0), asked.curve.darkest, 1);
 }
 
-// The chord of the curve, between the extremes of each colour on the two sides of an edge.
-double codes_per_light(const BlockCase& scene, Place at, int far) {
+double light_at(const Block& block, Place at, int colour) {
+  double light = 0;
+  for (int k = 0; k < block.channels; ++k)
+    light += kOpponentColours[k][colour] * smooth_at(block, at, k);
+  return light;
+}
+
+// The chord of the curve, between the extremes of each colour on the two sides of an edge. `change`
+// is the planes' gradient, and the outer flanks lie `z` deviations out.
+double codes_per_light(const BlockCase& scene, Place at, const double* change, int aside,
+                       double z) {
   double codes = 0, light = 0;
   for (int colour = 0; colour < scene.block.channels; ++colour) {
-    double low = kMissing, high = kMissing;
-    for (const int u : {-far, 1 - far, -1, 1, far - 1, far}) {
-      double value = 0;
-      for (int k = 0; k < scene.block.channels; ++k)
-        value += kOpponentColours[k][colour] * scene.pixel(at.moved(u).y, at.moved(u).x, k);
+    double step = 0;
+    for (int k = 0; k < scene.block.channels; ++k) step += kOpponentColours[k][colour] * change[k];
+    const double middle = light_at(scene.block, at, colour);
+    double low = middle - std::abs(step), high = middle + std::abs(step);
+    for (const int u : {-5, -3, 3, 5}) {
+      const double value = light_at(scene.block, at.moved(u, u < 0 ? -aside : aside), colour);
       low = std::fmin(low, value), high = std::fmax(high, value);
     }
+    const double tails = std::exp(-0.717 * z - 0.416 * z * z),
+                 more = (high - low) * tails / (2 - 2 * tails);
+    low = std::max(low - more, std::min(low, 0.0)), high += more;
     codes += std::pow(scene.transfer.to_stored(high) - scene.transfer.to_stored(low), 2);
     light += std::pow(high - low, 2);
   }
@@ -134,19 +147,27 @@ struct Peak : Decisions {
     width =
         std::sqrt(std::clamp<double>(1 / (secant * secant * bend) - kGradientVariance,
                                      kSharpestWidth * kSharpestWidth, kWidestWidth * kWidestWidth));
-    double units = 1;
-    if (!scene.transfer.is_linear()) {
-      const double reach = 1.5 + 3 * width * secant;
-      close |= std::abs(reach - std::round(reach)) < 0.01;
-      units = asked.codes * codes_per_light(scene, at, std::clamp(static_cast<int>(reach), 2, 6));
-    }
-    contrast = units * kRootTwoPi * std::sqrt(height) / 2 * (1 + bend * shift * shift / 2) *
+    contrast = kRootTwoPi * std::sqrt(height) / 2 * (1 + bend * shift * shift / 2) *
                std::sqrt(width * width + kGradientVariance);
+    const int aside = bin((3 * tangent + 3.5) / 7, 7) - 3;
+    const double floor = kPeakContrastMargin * asked.surroundings.least_floor;
+    double units = 1, steepest = 1;
+    if (!scene.transfer.is_linear()) {
+      const double change[] = {mix[0] * slope, mix[1] * slope, mix[2] * slope};
+      units = asked.codes * codes_per_light(scene, at, change, aside,
+                                            (5 + 0.6 * tangent * tangent) / std::hypot(width, 1));
+      double darkest = 1;
+      for (int colour = 0; colour < block.channels; ++colour)
+        darkest = std::min(darkest, light_at(block, at, colour));
+      steepest = asked.codes /
+                 std::sqrt(asked.curve.spread * std::max<double>(darkest, asked.curve.darkest));
+    }
+    const bool is_clear = above(std::min(units, steepest) * contrast, floor);
+    contrast *= units;
     slope *= units;
     for (double& weight : mix) weight *= units;
 
     // A flank that is missing is taken to be a lone step's.
-    const int aside = bin((3 * tangent + 3.5) / 7, 7) - 3;
     for (const int side : {-1, 1}) {
       double* const pair = flanks + side + 1;
       for (const int j : {0, 1}) {
@@ -165,8 +186,7 @@ struct Peak : Decisions {
                                             (flanks[3] - flanks[2]) / (2 * slope), 0.0});
     significance = std::max(0.8 * narrowness / kBendNoise, prominence / kGradientNoise) *
                    std::abs(slope) * secant / noise;
-    stays = above(contrast, kPeakContrastMargin * asked.surroundings.least_floor) &&
-            above(width, kPeakWidthMargin * asked.least_width) &&
+    stays = is_clear && above(width, kPeakWidthMargin * asked.least_width) &&
             above(significance, kWeakSignificance) &&
             (above(prominence, kLeastProminence) || above(narrowness, kLeastNarrowness));
   }

@@ -309,9 +309,8 @@ void check_luma(const Peaks& peaks, int i, double contrast, float found) {
   double luma = 0;
   for (int k = 0; k < 3; ++k) luma += kOpponentLuma[k] * peaks.mix[k][i] / norm;
   Decisions decisions;
-  const bool clear = decisions.above(luma, 0.02 + 4 * peaks.noise[i] / contrast);
-  if (!decisions.close)
-    CHECK_NEAR(found, clear ? 1 : std::min(luma + 0.005 * peaks.mix[1][i] / norm, 0.5), 1e-6);
+  const bool clear = decisions.above(luma, std::min(0.02 + 4 * peaks.noise[i] / contrast, 0.5));
+  if (!decisions.close) CHECK_NEAR(found, clear ? 1 : luma + 0.005 * peaks.mix[1][i] / norm, 1e-6);
 }
 
 }  // namespace

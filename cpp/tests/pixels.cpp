@@ -68,8 +68,9 @@ TEST_ON_EACH_ISA(opponent_planes_rebuild_the_colours_and_the_luma) {
       const std::vector<float> colours = draw(random, width * channels);
       const Index plane = width + 1;
       std::vector<float> planes(3 * plane, kUntouched), luma(plane, kUntouched);
-      kernels<PixelKernels>().opponents(colours.data(), width, channels, planes.data(), plane);
-      kernels<PixelKernels>().luma(colours.data(), width, channels, luma.data());
+      const ColourRow<float> row{colours.data(), width, channels};
+      kernels<PixelKernels>().colours_of_floats(row, {}, planes.data(), plane);
+      kernels<PixelKernels>().colours_of_floats(row, {}, luma.data(), 0);
       for (Index x = 0; x < width; ++x) {
         double rebuilt[3] = {}, grey = 0;
         for (int k = 0; k < 3; ++k) {
@@ -81,6 +82,26 @@ TEST_ON_EACH_ISA(opponent_planes_rebuild_the_colours_and_the_luma) {
       }
       for (int k = 0; k < 3; ++k) CHECK(planes[k * plane + width] == kUntouched);
       CHECK(luma[width] == kUntouched);
+    }
+  }
+}
+
+TEST_ON_EACH_ISA(bytes_give_the_colours_of_their_floats) {
+  const Transfer curves[] = {Transfer::srgb(255), Transfer::bt709(255)};
+  for (const Curve* curve : {&curves[0].curve(), &curves[1].curve(), (const Curve*)nullptr}) {
+    for (const int channels : {3, 4}) {
+      for (Index width = 1; width <= kSmallWidths; ++width) {
+        std::vector<std::uint8_t> bytes(width * channels);
+        std::vector<float> floats(bytes.size()), found(3 * width), expected(3 * width);
+        for (std::size_t i = 0; i < bytes.size(); ++i)
+          bytes[i] = static_cast<std::uint8_t>(37 * i), floats[i] = (bytes[i] - 64) / 128.0f;
+        const Decoding decoding{curve, 128.0f / 255, 64.0f / 255};
+        kernels<PixelKernels>().colours_of_bytes({bytes.data(), width, channels, 64, 1.0f / 128},
+                                                 decoding, found.data(), width);
+        kernels<PixelKernels>().colours_of_floats({floats.data(), width, channels}, decoding,
+                                                  expected.data(), width);
+        CHECK(found == expected);
+      }
     }
   }
 }

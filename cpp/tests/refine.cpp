@@ -33,9 +33,8 @@ PlainPoint refined(const Chain& chain, int i, Decisions& decisions) {
   const double allowed = 5 * own.curvature_std + 0.002;
   const bool gentle = !decisions.above(std::abs(own.curvature) + allowed / 5, kGentleCurvature);
   const int links = gentle ? kGentleTurningLinks : kTurningLinks;
-  const double change =
-      2 * std::sin(turn_between(at(-links), at(links)) / 2) / distance(at(-links), at(links)) -
-      own.curvature;
+  const double turn = turn_between(at(-links), fitted) + turn_between(fitted, at(links)),
+               change = 2 * std::sin(turn / 2) / distance(at(-links), at(links)) - own.curvature;
   if (chain.size() > 1 && !decisions.above(std::abs(change), allowed)) {
     own.curvature += change;
     own.direction += change * own.direction_slope;

@@ -62,7 +62,7 @@ TEST_ON_EACH_ISA(rows_are_decoded_as_single_values_are) {
       std::vector<float> values = draw(random, width + 1);
       if (width > 2) values[1] = NAN;
       std::vector<float> light = values;
-      kernels<PixelKernels>().linearise(transfer.curve(), light.data(), width, 0.5f, 0.5f);
+      kernels<PixelKernels>().linearise({&transfer.curve(), 0.5f, 0.5f}, light.data(), width);
       for (Index x = 0; x < width; ++x)
         CHECK_NEAR(light[x], transfer.to_light(kWhite * (0.5 * values[x] + 0.5)), 1e-4);
       CHECK(light[width] == values[width]);

@@ -118,8 +118,8 @@ def test_soft_edges_that_no_step_fits(rng):
 
     defocused = ndtr((x - 40 - 0.2 * y) / (0.5 + y / 16))
     edges = ef.detect(defocused + rng.normal(0, 0.005, square.shape))
-    assert len(set(edges.y)) == len(edges) > 85
-    assert np.median(abs(edges.x - 40 - 0.2 * edges.y)) < 0.08
+    assert len(set(edges.y)) == len(edges) > 92
+    assert np.median(abs(edges.x - 40 - 0.2 * edges.y)) < 0.05
 
 
 def test_a_small_soft_disc_is_round(rng):
@@ -127,6 +127,14 @@ def test_a_small_soft_disc_is_round(rng):
     edges = ef.detect(disc.image() + rng.normal(0, 0.005, (96, 96)))
     assert len(edges) > 55
     assert np.ptp(disc.distance(edges.x, edges.y)) < 1
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_small_spot_curves_toward_its_centre(rng, sign):
+    spot = picture(lambda x, y: np.exp(-((x - 20.3) ** 2 + (y - 19.6) ** 2) / 2), 40)
+    edges = ef.detect(sign * spot + rng.normal(0, 0.005, spot.shape))
+    assert len(edges) > 5
+    assert np.median(sign * edges.curvature) > 0.3
 
 
 def test_scattered_holes_do_not_hide_a_soft_edge(rng):
@@ -169,7 +177,7 @@ def test_colour_noise_is_no_edge(rng):
 
 
 @pytest.mark.parametrize("tint", [[1], [1, 0.5, 0.1]], ids=["grey", "colour"])
-@pytest.mark.parametrize("blur", [1, 4])
+@pytest.mark.parametrize("blur", [1, 2.3, 4, 6])
 @pytest.mark.parametrize(("dtype", "white"), [("u1", 255), ("u2", 65535), ("f4", 1), ("f8", 255)])
 def test_srgb(tint, blur, dtype, white):
     disc = Disc(30, blur)
@@ -177,7 +185,8 @@ def test_srgb(tint, blur, dtype, white):
     edges = ef.detect((codes + 0.5 * (dtype[0] == "u")).astype(dtype), transfer="srgb")
     assert abs(disc.distance(edges.x, edges.y).mean()) < 0.02 * blur
     assert np.median(edges.blur) == pytest.approx(blur, rel=0.03)
-    assert np.median(edges.contrast) == pytest.approx(rms(codes[48, 48] - codes[0, 0]), rel=0.03)
+    step = rms(codes[48, 48] - codes[0, 0])
+    assert np.median(edges.contrast) == pytest.approx(step, rel=max(0.03, 0.007 * blur))
 
 
 def test_a_file_is_read_in_the_encoding_that_it_declares(tmp_path):

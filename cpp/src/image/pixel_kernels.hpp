@@ -25,6 +25,21 @@ struct StoredRows {
   std::ptrdiff_t rows_left;            // in the image, from the first on
 };
 
+// From normalised values to light, unless there is no curve. Codes and light run from 0 to 1.
+struct Decoding {
+  const Curve* curve = nullptr;
+  float scale = 1, offset = 0;  // of the code, from the value
+};
+
+// A row of pixels with 3 or 4 interleaved channels, normalised by (stored - zero) * gain.
+template <class T>
+struct ColourRow {
+  const T* first;
+  std::ptrdiff_t count;
+  int channels;
+  float zero = 0, gain = 1;
+};
+
 struct PixelKernels {
   // to = (from - offset) * gain, within kLargestValue; NaN where `from` is not finite.
   template <class T>
@@ -38,16 +53,16 @@ struct PixelKernels {
   void (*widen_bytes)(const StoredRows<std::uint8_t>& from, std::uint16_t* to,
                       std::ptrdiff_t stride);
 
-  // Rec. 601 luma of pixels with 3 or 4 interleaved channels. Grey stays exactly as it is.
-  void (*luma)(const float* from, std::ptrdiff_t count, int channels, float* to);
+  // Decodes colours, and writes their opponent planes, `plane` apart, or if that is 0 their Rec.
+  // 601 luma. Grey stays exactly as it is, and leaves the other planes exactly 0.
+  template <class T>
+  using Colours = void (*)(const ColourRow<T>& from, const Decoding& decoding, float* to,
+                           std::ptrdiff_t plane);
+  Colours<std::uint8_t> colours_of_bytes;
+  Colours<float> colours_of_floats;
 
-  // The same pixels as opponent planes, `plane` apart. Grey leaves the last two exactly 0.
-  void (*opponents)(const float* from, std::ptrdiff_t count, int channels, float* to,
-                    std::ptrdiff_t plane);
-
-  // In place, from the code `scale` * value + `offset` to light; both run from 0 to 1.
-  void (*linearise)(const Curve& curve, float* values, std::ptrdiff_t count, float scale,
-                    float offset);
+  // Decodes grey in place.
+  void (*linearise)(const Decoding& decoding, float* values, std::ptrdiff_t count);
 };
 
 }  // namespace edgefold

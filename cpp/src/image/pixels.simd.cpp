@@ -1,6 +1,7 @@
-// Most of these loops are plain enough for the compiler to vectorise, tails included.
+// From stored pixels to rows of floats.
 #include "image/pixel_kernels.hpp"
 #include "image/transfer.simd.hpp"
+#include "simd/triples.hpp"
 
 namespace edgefold {
 namespace {
@@ -67,45 +68,83 @@ void widen_bytes(const StoredRows<std::uint8_t>& from, std::uint16_t* plane,
   });
 }
 
-template <int kChannels>
-void luma_of(const float* EDGEFOLD_RESTRICT from, std::ptrdiff_t count,
-             float* EDGEFOLD_RESTRICT to) {
-  for (std::ptrdiff_t i = 0; i < count; ++i, from += kChannels) {
-    to[i] = from[1] + 0.299f * (from[0] - from[1]) + 0.114f * (from[2] - from[1]);
+// These hold copies, which no store can change, so the kind of curve is tested once.
+struct Linear {
+  EDGEFOLD_INLINE Floats operator()(Floats value) const { return value; }
+};
+struct Srgb {
+  float scale, offset;
+  EDGEFOLD_INLINE Floats operator()(Floats value) const {
+    return srgb_to_light(fma(value, Floats(scale), Floats(offset)));
   }
-}
-
-void luma(const float* from, std::ptrdiff_t count, int channels, float* to) {
-  (channels == 3 ? luma_of<3> : luma_of<4>)(from, count, to);
-}
-
-template <int kChannels>
-void opponents_of(const float* EDGEFOLD_RESTRICT from, std::ptrdiff_t count,
-                  float* EDGEFOLD_RESTRICT grey, float* EDGEFOLD_RESTRICT warm,
-                  float* EDGEFOLD_RESTRICT purple) {
-  for (std::ptrdiff_t i = 0; i < count; ++i, from += kChannels) {
-    const float red = from[0] - from[1], blue = from[2] - from[1];
-    grey[i] = from[1] + (red + blue) * (1.0f / 3);
-    // A pixel that lacks one colour lacks all three.
-    warm[i] = (red - blue) * (kOpponentColours[1][0] / 3);
-    purple[i] = (red + blue) * (kOpponentColours[2][0] / 3);
+};
+struct Tabled {
+  Curve curve;
+  float scale, offset;
+  EDGEFOLD_INLINE Floats operator()(Floats value) const {
+    return to_light(curve, fma(value, Floats(scale), Floats(offset)));
   }
+};
+
+template <class Visit>
+EDGEFOLD_INLINE void with_decoder(const Decoding& decoding, Visit visit) {
+  if (!decoding.curve) return visit(Linear{});
+  if (decoding.curve->is_srgb) return visit(Srgb{decoding.scale, decoding.offset});
+  visit(Tabled{*decoding.curve, decoding.scale, decoding.offset});
 }
 
-void opponents(const float* from, std::ptrdiff_t count, int channels, float* to,
-               std::ptrdiff_t plane) {
-  (channels == 3 ? opponents_of<3> : opponents_of<4>)(from, count, to, to + plane, to + 2 * plane);
+// Both read exactly a vector of pixels.
+EDGEFOLD_INLINE void read_colours(const std::uint8_t* from, int channels, Floats* to) {
+  const Ints pixels =
+      channels == 3 ? load_triples(from) : load(reinterpret_cast<const std::int32_t*>(from));
+  for (int k = 0; k < 3; ++k) to[k] = to_floats(pixels >> 8 * k & 255);
+}
+EDGEFOLD_INLINE void read_colours(const float* from, int channels, Floats* to) {
+  const Indices at(to_ints(lane_numbers()) * channels);
+  Floats colours[3] = {0, 0, 0};
+  gather_rows(from, at.of, colours, [](int k) { return k; });
+  for (int k = 0; k < 3; ++k) to[k] = colours[k];
 }
 
-void linearise(const Curve& shared, float* values, std::ptrdiff_t count, float scale,
-               float offset) {
-  const Curve curve = shared;  // which no store can change, so its kind is tested once
-  for (; count >= kLanes; count -= kLanes, values += kLanes)
-    store(values, to_light(curve, load(values) * scale + offset));
-  float tail[kLanes] = {};
-  std::memcpy(tail, values, count * sizeof(float));
-  store(tail, to_light(curve, load(tail) * scale + offset));
-  std::memcpy(values, tail, count * sizeof(float));
+template <class T>
+void colours(const ColourRow<T>& shared, const Decoding& decoding, float* to,
+             std::ptrdiff_t plane) {
+  const ColourRow<T> from = shared;
+  with_decoder(decoding, [&](const auto decode) EDGEFOLD_IN_PLACE {
+    for (std::ptrdiff_t i = 0; i < from.count; i += kLanes) {
+      const std::ptrdiff_t left = from.count - i;
+      const T* pixels = from.first + i * from.channels;
+      T tail[4 * kLanes];
+      if (left < kLanes) {
+        std::memset(tail, 0, sizeof(tail));
+        pixels = static_cast<T*>(std::memcpy(tail, pixels, left * from.channels * sizeof(T)));
+      }
+      Floats light[3];
+      read_colours(pixels, from.channels, light);
+      EDGEFOLD_UNROLL(3)
+      for (Floats& value : light) value = held(decode(held((value - from.zero) * from.gain)));
+      // A pixel that lacks one colour lacks all planes.
+      const Floats red = light[0] - light[1], blue = light[2] - light[1];
+      if (plane == 0) {
+        store_some(to + i, left, fma(blue, Floats(0.114f), fma(red, Floats(0.299f), light[1])));
+      } else {
+        store_some(to + i, left, fma(red + blue, Floats(1.0f / 3), light[1]));
+        store_some(to + i + plane, left, (red - blue) * (kOpponentColours[1][0] / 3));
+        store_some(to + i + 2 * plane, left, (red + blue) * (kOpponentColours[2][0] / 3));
+      }
+    }
+  });
+}
+
+void linearise(const Decoding& decoding, float* values, std::ptrdiff_t count) {
+  if (!decoding.curve) return;
+  with_decoder(decoding, [&](const auto decode) EDGEFOLD_IN_PLACE {
+    for (; count >= kLanes; count -= kLanes, values += kLanes) store(values, decode(load(values)));
+    if (count == 0) return;
+    float tail[kLanes] = {};
+    std::memcpy(tail, values, count * sizeof(float));
+    store_some(values, count, decode(load(tail)));
+  });
 }
 
 }  // namespace
@@ -117,8 +156,8 @@ const PixelKernels& kernel_table<PixelKernels, kIsa>() {
                                       convert<float, from_reals>,
                                       convert<double, from_reals>,
                                       widen_bytes,
-                                      luma,
-                                      opponents,
+                                      colours<std::uint8_t>,
+                                      colours<float>,
                                       linearise};
   return table;
 }

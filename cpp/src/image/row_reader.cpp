@@ -9,6 +9,8 @@
 namespace edgefold {
 namespace {
 
+constexpr Index kRowsAhead = 4, kLongestShortRow = 320;
+
 template <class T>
 PixelKernels::Convert<T> vector_conversion() {
   const auto& table = kernels<PixelKernels>();
@@ -20,9 +22,9 @@ PixelKernels::Convert<T> vector_conversion() {
 }
 
 template <class T>
-bool is_plain_array(const ImageView& view) {
+bool suits_kernel(const ImageView& view, double gain) {
   constexpr Index size = sizeof(T);
-  return !view.swapped &&
+  return gain > 1e-30 && gain < 1e30 && !view.swapped &&
          (reinterpret_cast<std::uintptr_t>(view.data) | view.row_stride) % size == 0 &&
          view.column_stride == size * view.channels &&
          (view.channels == 1 || view.channel_stride == size);
@@ -39,8 +41,6 @@ RowReader::RowReader(const Tile& tile, const Statistics& statistics, int scale, 
   if (scale > 1) {
     const image::Window tent = image::tent_window(scale);
     reduced_ = pooled(image::pixels(tile, statistics, tent.taps(), rendering), tent, 1);
-  } else if (tile.pixels.channels > 1) {
-    channels_.resize(tile.pixels.width * tile.pixels.channels);
   }
 }
 
@@ -68,7 +68,7 @@ void convert_rows(const ImageView& view, double offset, double gain, Index y, In
   with_pixel_type(view.type, [&](auto type) {
     using T = decltype(type);
     const auto kernel = vector_conversion<T>();
-    if (kernel && is_plain_array<T>(view) && gain > 1e-30 && gain < 1e30) {
+    if (kernel && suits_kernel<T>(view, gain)) {
       kernel({reinterpret_cast<const T*>(view.at(y, 0)), view.row_stride / Index{sizeof(T)}, rows,
               view.width * view.channels, view.height - y},
              offset, gain, to, stride);
@@ -90,21 +90,38 @@ void convert_rows(const ImageView& view, double offset, double gain, Index y, In
 void RowReader::read_full_size(Index y, float* to, Index plane) {
   const ImageView& view = tile_.pixels;
   const auto& table = kernels<PixelKernels>();
-  float* const values = view.channels == 1 ? to : channels_.data();
-  convert_rows(view, statistics_.offset, statistics_.gain, y, 1, values, 0);
+  const double offset = statistics_.offset, gain = statistics_.gain;
+  Decoding decoding;
   if (const Transfer& transfer = rendering_.transfer; !transfer.is_linear()) {
-    const double white = transfer.white();
-    table.linearise(transfer.curve(), values, view.width * view.channels,
-                    static_cast<float>(std::min(1 / (statistics_.gain * white), 1e20)),
-                    static_cast<float>(std::clamp(statistics_.offset / white, -1e20, 1e20)));
+    decoding = {&transfer.curve(),
+                static_cast<float>(std::min(1 / (gain * transfer.white()), 1e20)),
+                static_cast<float>(std::clamp(offset / transfer.white(), -1e20, 1e20))};
   }
-  if (planes_ > 1) {
-    table.opponents(values, view.width, view.channels, to, plane);
-  } else if (view.channels > 1) {
-    table.luma(values, view.width, view.channels, to);
+  const Index apart = planes_ > 1 ? plane : 0;
+  if (view.channels == 1) {
+    convert_rows(view, offset, gain, y, 1, to, 0);
+    table.linearise(decoding, to, view.width);
+  } else if (view.type == PixelType::u8 && suits_kernel<std::uint8_t>(view, gain)) {
+    // A block's rows are too short for the processor to see where the next will be.
+    for (Index x = 0; y + kRowsAhead < view.height && x < std::min(view.width, kLongestShortRow);
+         x += 16)
+      prefetch(view.at(y + kRowsAhead, x));
+    table.colours_of_bytes({reinterpret_cast<const std::uint8_t*>(view.at(y, 0)), view.width,
+                            view.channels, static_cast<float>(offset), static_cast<float>(gain)},
+                           decoding, to, apart);
+  } else {
+    channels_.resize(view.width * view.channels);
+    convert_rows(view, offset, gain, y, 1, channels_.data(), 0);
+    table.colours_of_floats({channels_.data(), view.width, view.channels}, decoding, to, apart);
   }
   for (int k = 0; k < planes_ && tile_.mask.data; ++k, to += plane) {
-    for (Index x = 0; x < view.width; ++x) to[x] = tile_.masked(y, x) ? kMissing : to[x];
+    const std::byte* EDGEFOLD_RESTRICT const shown = tile_.mask.at(y, 0);
+    const auto hide = [&, width = view.width](auto stride) {
+      for (Index x = 0; x < width; ++x)
+        to[x] = shown[x * stride] == std::byte{0} ? kMissing : to[x];
+    };
+    const Index stride = tile_.mask.column_stride;
+    stride == 1 ? hide(std::integral_constant<Index, 1>()) : hide(stride);  // the first in vectors
   }
 }
 

@@ -7,17 +7,18 @@
 namespace edgefold {
 namespace {
 
-// Each power is a polynomial in a root, fitted to 2e-5 over its range and a little beyond.
+// A minimax polynomial, good to 7e-6 of the codes, and to 2e-5 from white to a code of 1.5.
 EDGEFOLD_INLINE Floats srgb_to_light(Floats code) {
-  const Floats base = (select(code > 1.5f, Floats(1.5f), code) + 0.055f) * (1 / 1.055f),
-               r = sqrt(base);
-  const Floats power =
-      0.03802821f +
-      r * (1.31533251f +
-           r * (-0.72823992f + r * (0.63505594f + r * (-0.33689484f + r * (0.07671288f)))));
-  return select(code <= 0.04045f, code * (1 / 12.92f), base * base * power);
+  constexpr float kTerms[] = {0.162799845f, -0.448548542f, 0.705834934f,  -0.754917301f,
+                              0.835444873f, 0.48860038f,   0.0351376811f, 0.000857215029f};
+  const Floats x = select(code > 1.5f, Floats(1.5f), code);
+  Floats power = -0.0252025142f;
+  EDGEFOLD_UNROLL(8)
+  for (const float term : kTerms) power = fma(power, x, Floats(term));
+  return select(code <= 0.04045f, code * (1 / 12.92f), power);
 }
 
+// A polynomial in a root, good to 2e-5 over its range and a little beyond.
 EDGEFOLD_INLINE Floats light_to_srgb(Floats light) {
   const Floats r = sqrt(sqrt(light));
   const Floats power =

@@ -1,7 +1,6 @@
 // What the gradient alone says of each peak. Each of three passes drops some before the next.
 #pragma once
 
-#include "edges/candidates/mix.simd.hpp"
 #include "edges/candidates/peaks.hpp"
 #include "edges/candidates/stored_units.simd.hpp"
 #include "edges/candidates/surroundings.simd.hpp"
@@ -64,6 +63,12 @@ EDGEFOLD_INLINE int drop_faint(const Block& block, const Thresholds& thresholds,
   return kept;
 }
 
+// A candidate sees a block's planes as one, mixed along the colour of its own edge.
+template <int kChannels>
+struct Mix {
+  Floats weights[kChannels];
+};
+
 // The unit colour in which the image changes most, turned so that its luma is not negative.
 EDGEFOLD_INLINE Mix<3> edge_colour(const Floats* gu, const Floats* gv) {
   Floats uu = 0, uv = 0;  // the row of the structure tensor for the scan axis
@@ -85,8 +90,8 @@ EDGEFOLD_INLINE Mix<3> edge_colour(const Floats* gu, const Floats* gv) {
 template <int kChannels>
 struct Gradient {
   Mix<kChannels> mix;
-  Floats level, slope, tangent;  // the first is that of the first plane
-  Floats norm, bend, lean;       // a step's gradient is a Gaussian, whose logarithm is a parabola
+  Floats level[kChannels], slope, tangent;
+  Floats norm, bend, lean;  // a step's gradient is a Gaussian, whose logarithm is a parabola
 
   EDGEFOLD_INLINE void read(const Block& block, const Maxima& maxima, int i) {
     const Floats height = load(maxima.height + i), root = sqrt(height);
@@ -100,7 +105,7 @@ struct Gradient {
       smooth.read(block.smooth + k * Block::kPlane, maxima.pixel + i);
       const Floats gx = smooth.at(1, 0) - smooth.at(-1, 0), gy = smooth.at(0, 1) - smooth.at(0, -1);
       gu[k] = select(is_odd(height), gy, gx), gv[k] = select(is_odd(height), gx, gy);
-      if (k == 0) level = smooth.at(0, 0);
+      level[k] = smooth.at(0, 0);
     }
     mix.weights[0] = 1;
     if constexpr (kChannels > 1) {
@@ -112,7 +117,8 @@ struct Gradient {
   }
 };
 
-// The lone step that would give each gradient. Its significance is as yet that of its narrowness.
+// The lone step that would give each gradient, as yet in the units of the planes. Its significance
+// is as yet that of its narrowness.
 template <int kChannels>
 EDGEFOLD_INLINE int measure_steps(const Block& block, const Thresholds& thresholds, Maxima& maxima,
                                   int count, Peaks& peaks) {
@@ -120,37 +126,38 @@ EDGEFOLD_INLINE int measure_steps(const Block& block, const Thresholds& threshol
   InFlight<Gradient<kChannels>> gradients;
   int kept = 0;
   const auto measure = [&](int i) EDGEFOLD_IN_PLACE {
-    const auto& [mix, smoothed, slope, tangent, norm, bend, lean] = gradients[i];
+    const auto& [mix, level, slope, tangent, norm, bend, lean] = gradients[i];
     const Floats secant_squared = 1.0f + tangent * tangent, spread = 1.0f / (secant_squared * bend);
     const Floats shift = clamp(0.5f * lean * secant_squared * spread, -0.75f, 0.75f);
     const Floats variance = clamp(spread - kGradientVariance, kSharpestWidth * kSharpestWidth,
                                   kWidestWidth * kWidestWidth),
                  width = sqrt(variance);
     const Ints pixel = load(maxima.pixel + i);
-    const Mask steep = is_odd(load(maxima.height + i));
-    Floats level = smoothed, units = 1;
-    if (thresholds.codes > 0) {
-      const Ints u = select(steep, Ints(Block::kStride), Ints(1));
-      units =
-          thresholds.codes * codes_per_light<kChannels>(thresholds.curve, block, pixel, u,
-                                                        1.5f + 3.0f * width * sqrt(secant_squared));
-      level = thresholds.codes * to_code(thresholds.curve, level) + thresholds.black;
-    }
-    const Floats contrast = kRootTwoPi * units * norm * (1.0f + 0.5f * bend * shift * shift) *
+    const Floats contrast = kRootTwoPi * norm * (1.0f + 0.5f * bend * shift * shift) *
                             sqrt(variance + kGradientVariance);
     const Local local(surroundings, pixel);
+    Floats least = kPeakContrastMargin * local.floor, stored_level = level[0];
+    least *= least;
+    if (thresholds.codes > 0) {
+      Floats darkest = light_of(0, level);
+      for (int k = 1; k < kChannels; ++k) darkest = min(darkest, light_of(k, level));
+      least = LeastEnergy(thresholds.curve, least * (1 / (thresholds.codes * thresholds.codes)))
+                  .at(darkest);
+      stored_level = thresholds.codes * to_code(thresholds.curve, level[0]) + thresholds.black;
+    }
 
-    const Packer pack(first_lanes(count - i) & (contrast > kPeakContrastMargin * local.floor) &
+    const Packer pack(first_lanes(count - i) & (contrast * contrast > least) &
                       (width > kPeakWidthMargin * thresholds.least_width));
     pack(peaks.pixel + kept, pixel);
-    pack(peaks.steep + kept, choose(steep, 1, 0));
-    for (int k = 0; k < kChannels; ++k) pack(peaks.mix[k] + kept, units * mix.weights[k]);
+    pack(peaks.steep + kept, choose(is_odd(load(maxima.height + i)), 1, 0));
+    for (int k = 0; k < kChannels; ++k)
+      pack(peaks.mix[k] + kept, mix.weights[k]), pack(peaks.level[k] + kept, level[k]);
     pack(peaks.shift + kept, shift);
     pack(peaks.tangent + kept, tangent);
     pack(peaks.width + kept, width);
     pack(peaks.contrast + kept, contrast);
-    pack(peaks.slope + kept, units * slope);
-    pack(peaks.noise + kept, local.noise(surroundings, level, mix.weights));
+    pack(peaks.slope + kept, slope);
+    pack(peaks.noise + kept, local.noise(surroundings, stored_level, mix.weights));
     pack(peaks.floor + kept, local.floor);
     // How far the gradient stands above the mean of its neighbours, as a share of itself.
     pack(peaks.significance + kept, bend * (0.5f - bend * (0.125f - bend * (1.0f / 56))));
@@ -164,6 +171,7 @@ EDGEFOLD_INLINE int measure_steps(const Block& block, const Thresholds& threshol
 struct Flanks {
   Indices places[Peaks::kFlanks];
   Floats values[Peaks::kFlanks];
+  Floats units;     // stored ones, in one of the planes'
   Mask is_present;  // of the peak's own pixel
 
   EDGEFOLD_INLINE void locate(const Peaks& peaks, int i) {
@@ -176,12 +184,29 @@ struct Flanks {
   }
 
   template <int kChannels>
-  EDGEFOLD_INLINE void read(const Block& block, const Peaks& peaks, int i) {
-    Mix<kChannels> mix;
-    for (int k = 0; k < kChannels; ++k) mix.weights[k] = load(peaks.mix[k] + i);
-    const Floats level = mix.smooth(block, peaks.pixel + i);
+  EDGEFOLD_INLINE void read(const Block& block, const Thresholds& thresholds, const Peaks& peaks,
+                            int i) {
+    Floats mix[kChannels], level[kChannels], change[kChannels];
+    for (int k = 0; k < kChannels; ++k) {
+      mix[k] = load(peaks.mix[k] + i), level[k] = load(peaks.level[k] + i);
+      change[k] = mix[k] * load(peaks.slope + i);
+    }
+    Sides<kChannels> sides(level, change);
     EDGEFOLD_UNROLL(4)
-    for (int k = 0; k < Peaks::kFlanks; ++k) values[k] = mix.smooth(block, places[k].of) - level;
+    for (int j = 0; j < Peaks::kFlanks; ++j) {
+      Floats planes[kChannels];
+      gather_rows(block.smooth, places[j].of, planes, [](int k) { return k * Block::kPlane; });
+      values[j] = mix[0] * (planes[0] - level[0]);
+      for (int k = 1; k < kChannels; ++k) values[j] += mix[k] * (planes[k] - level[k]);
+      sides.add(planes);
+    }
+    units = 1;
+    if (thresholds.codes > 0) {
+      // The outer flanks are about 5 px along u, and 3 tangents along v.
+      const Floats width = load(peaks.width + i), tangent = load(peaks.tangent + i);
+      sides.extend((5.0f + 0.6f * tangent * tangent) / sqrt(width * width + 1.0f));
+      units = thresholds.codes * codes_per_light(thresholds.curve, sides);
+    }
     // A flank that is missing is taken to be a lone step's.
     const Floats half = copysign(0.5f * load(peaks.contrast + i), load(peaks.slope + i));
     for (int k = 0; k < Peaks::kFlanks; k += 2) {
@@ -192,45 +217,54 @@ struct Flanks {
   }
 };
 
-template <int kChannels, class Visit>
-EDGEFOLD_INLINE void for_each_measure(Peaks& peaks, Visit visit) {
+// The second visits those that begin in the units of the planes.
+template <int kChannels, class Visit, class VisitValue>
+EDGEFOLD_INLINE void for_each_measure(Peaks& peaks, Visit visit, VisitValue value) {
   visit(peaks.pixel), visit(peaks.steep), visit(peaks.shift), visit(peaks.tangent);
-  visit(peaks.width), visit(peaks.contrast), visit(peaks.slope);
-  visit(peaks.noise), visit(peaks.floor);
-  for (int k = 0; k < kChannels; ++k) visit(peaks.mix[k]);
+  visit(peaks.width), visit(peaks.noise), visit(peaks.floor);
+  value(peaks.contrast), value(peaks.slope);
+  for (int k = 0; k < kChannels; ++k) value(peaks.mix[k]);
 }
 
 // Shading has gradient too. An edge is a narrow peak, or one well above the gradient at both its
 // flanks, by more than noise could make it.
 template <int kChannels>
-EDGEFOLD_INLINE int drop_shading(const Block& block, Peaks& peaks, int count) {
+EDGEFOLD_INLINE int drop_shading(const Block& block, const Thresholds& thresholds, Peaks& peaks,
+                                 int count) {
   InFlight<Flanks> flanks;
   int kept = 0;
   const auto judge = [&](int i) EDGEFOLD_IN_PLACE {
-    const Floats* const values = flanks[i].values;
+    const Floats *const values = flanks[i].values, units = flanks[i].units;
     const Floats slope = load(peaks.slope + i), tangent = load(peaks.tangent + i),
                  inverse = 0.5f / slope, narrowness = load(peaks.significance + i);
     const Floats prominence =
         1.0f -
         at_least(max((values[1] - values[0]) * inverse, (values[3] - values[2]) * inverse), 0);
     const Floats significance =
-        max(narrowness * (0.8f / kBendNoise), prominence * (1 / kGradientNoise)) * abs(slope) *
-        sqrt(1.0f + tangent * tangent) / at_least(load(peaks.noise + i), 1e-20f);
-    const Packer pack(first_lanes(count - i) & flanks[i].is_present &
-                      (significance > kWeakSignificance) &
-                      ((prominence > kLeastProminence) | (narrowness > kLeastNarrowness)));
+        max(narrowness * (0.8f / kBendNoise), prominence * (1 / kGradientNoise)) *
+        abs(units * slope) * sqrt(1.0f + tangent * tangent) /
+        at_least(load(peaks.noise + i), 1e-20f);
+    const Packer pack(
+        first_lanes(count - i) & flanks[i].is_present &
+        (units * load(peaks.contrast + i) > kPeakContrastMargin * load(peaks.floor + i)) &
+        (significance > kWeakSignificance) &
+        ((prominence > kLeastProminence) | (narrowness > kLeastNarrowness)));
     for_each_measure<kChannels>(
-        peaks, [&](auto* column) EDGEFOLD_IN_PLACE { pack(column + kept, load(column + i)); });
-    for (int k = 0; k < Peaks::kFlanks; ++k) pack(peaks.flanks[k] + kept, values[k]);
+        peaks, [&](auto* column) EDGEFOLD_IN_PLACE { pack(column + kept, load(column + i)); },
+        [&](float* column) EDGEFOLD_IN_PLACE { pack(column + kept, units * load(column + i)); });
+    for (int k = 0; k < Peaks::kFlanks; ++k) pack(peaks.flanks[k] + kept, units * values[k]);
     pack(peaks.significance + kept, significance);
     kept += pack.count();
   };
   repeat_last(count, peaks.pixel), repeat_last(count, peaks.tangent);
   staggered(
       count, [&](int i) EDGEFOLD_IN_PLACE { flanks[i].locate(peaks, i); },
-      [&](int i) EDGEFOLD_IN_PLACE { flanks[i].template read<kChannels>(block, peaks, i); }, judge);
-  for_each_measure<kChannels>(peaks, [&](auto* column) { repeat_last(kept, column); });
-  for (float* column : peaks.flanks) repeat_last(kept, column);
+      [&](int i)
+          EDGEFOLD_IN_PLACE { flanks[i].template read<kChannels>(block, thresholds, peaks, i); },
+      judge);
+  const auto repeat = [&](auto* column) { repeat_last(kept, column); };
+  for_each_measure<kChannels>(peaks, repeat, repeat);
+  for (float* column : peaks.flanks) repeat(column);
   return kept;
 }
 
@@ -242,7 +276,7 @@ int describe_in(const Block& shared_block, const Thresholds& shared_thresholds, 
   const Thresholds thresholds = shared_thresholds;
   count = drop_faint(block, thresholds, maxima, count);
   count = measure_steps<kChannels>(block, thresholds, maxima, count, peaks);
-  return drop_shading<kChannels>(block, peaks, count);
+  return drop_shading<kChannels>(block, thresholds, peaks, count);
 }
 
 }  // namespace

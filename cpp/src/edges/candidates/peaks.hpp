@@ -30,11 +30,12 @@ struct Peaks {
   static constexpr int kFlanks = 4;
 
   Column<std::int32_t> pixel;
-  Column<float> steep;    // 0 or 1
-  Column<float> mix[3];   // of the planes, into the edge's own colour and into stored units
-  Column<float> shift;    // along u, from the pixel to the edge
-  Column<float> tangent;  // of the normal's angle from u toward v
-  Column<float> width;    // sqrt(blur^2 + 1/12): unlike blur, it stays smooth as an edge gets sharp
+  Column<float> steep;     // 0 or 1
+  Column<float> mix[3];    // of the planes, into the edge's own colour and into stored units
+  Column<float> level[3];  // of the smoothed planes at the pixel; only `describe` may read it
+  Column<float> shift;     // along u, from the pixel to the edge
+  Column<float> tangent;   // of the normal's angle from u toward v
+  Column<float> width;  // sqrt(blur^2 + 1/12): unlike blur, it stays smooth as an edge gets sharp
   Column<float> contrast;
   Column<float> slope;            // the gradient along u, positive if +u is the bright side
   Column<float> noise, floor;     // see Surroundings

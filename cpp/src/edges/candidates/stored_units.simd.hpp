@@ -1,34 +1,61 @@
 // Under a transfer curve the planes hold light, while thresholds and contrast stay in stored units.
 #pragma once
 
-#include "edges/candidates/block.hpp"
 #include "image/pixel_kernels.hpp"
 #include "image/transfer.simd.hpp"
-#include "simd/gathers.hpp"
 
 namespace edgefold {
 namespace {
 
-// Codes for each unit of light across an edge: the chord of the curve between its two sides.
-// They are the extremes within `soft` px of the pixel `at`, along the stride `u`.
+// One channel's light, from the opponent planes.
 template <int kChannels>
-Floats codes_per_light(const Curve& curve, const Block& block, Ints at, Ints u, Floats soft) {
+EDGEFOLD_INLINE Floats light_of(int colour, const Floats (&planes)[kChannels]) {
+  Floats light = planes[0];
+  EDGEFOLD_UNROLL(3)
+  for (int k = 1; k < kChannels; ++k) light += kOpponentColours[k][colour] * planes[k];
+  return light;
+}
+
+// The two sides of an edge: the extremes of each channel's light at some places across it.
+template <int kChannels>
+struct Sides {
   Floats low[kChannels], high[kChannels];
-  for (int k = 0; k < kChannels; ++k) low[k] = 1e9f, high[k] = -1e9f;
-  const Ints far = u * to_ints(floor(clamp(soft, 2, 6)));
-  const Indices places[] = {Indices(at - far), Indices(at + u - far), Indices(at - u),
-                            Indices(at + u),   Indices(at + far - u), Indices(at + far)};
-  for (const Indices& place : places) {
-    Floats planes[kChannels];
-    gather_rows(block.pixels, place.of, planes, [](int k) { return k * Block::kPlane; });
+
+  // `change` is the gradient. A thin line has one of its sides only that near the edge.
+  EDGEFOLD_INLINE Sides(const Floats (&level)[kChannels], const Floats (&change)[kChannels]) {
     EDGEFOLD_UNROLL(3)
     for (int colour = 0; colour < kChannels; ++colour) {
-      Floats light = planes[0];
-      for (int k = 1; k < kChannels; ++k) light += kOpponentColours[k][colour] * planes[k];
-      low[colour] = at_most(light, low[colour]);
-      high[colour] = at_least(light, high[colour]);
+      const Floats middle = light_of(colour, level), step = abs(light_of(colour, change));
+      low[colour] = middle - step, high[colour] = middle + step;
     }
   }
+
+  // NaN changes nothing.
+  EDGEFOLD_INLINE void add(const Floats (&planes)[kChannels]) {
+    EDGEFOLD_UNROLL(3)
+    for (int colour = 0; colour < kChannels; ++colour) {
+      const Floats light = light_of(colour, planes);
+      low[colour] = at_most(light, low[colour]), high[colour] = at_least(light, high[colour]);
+    }
+  }
+
+  // A step goes on beyond the outermost places, which are `z` of its standard deviations from it.
+  // The normal distribution's tails are Lin's (Applied Statistics 38, 1989).
+  EDGEFOLD_INLINE void extend(Floats z) {
+    const Floats tails = quick_exp2(-z * (1.034f + 0.6f * z)),
+                 share = 0.5f * tails / (1.0f - tails);
+    EDGEFOLD_UNROLL(3)
+    for (int colour = 0; colour < kChannels; ++colour) {
+      const Floats more = share * (high[colour] - low[colour]);
+      low[colour] = max(low[colour] - more, min(low[colour], Floats(0))), high[colour] += more;
+    }
+  }
+};
+
+// Codes for each unit of light across an edge: the chord of the curve between its two sides.
+template <int kChannels>
+EDGEFOLD_INLINE Floats codes_per_light(const Curve& curve, const Sides<kChannels>& sides) {
+  const auto& [low, high] = sides;
   Floats codes = 0, light = 0;
   EDGEFOLD_UNROLL(3)
   for (int colour = 0; colour < kChannels; ++colour) {
@@ -39,12 +66,12 @@ Floats codes_per_light(const Curve& curve, const Block& block, Ints at, Ints u, 
   return clamp(sqrt(codes / light), curve.least_slope, curve.most_slope);
 }
 
-// The least squared gradient of light, where the light is `level`, that can make a squared gradient
-// of `least` in codes, give or take its colour.
+// The least squared change of light, where the light is `level`, that can make a squared change of
+// `least` in codes.
 struct LeastEnergy {
-  float at_white, darkest;
+  Floats at_white, darkest;
 
-  EDGEFOLD_INLINE LeastEnergy(const Curve& curve, float least)
+  EDGEFOLD_INLINE LeastEnergy(const Curve& curve, Floats least)
       : at_white(least * curve.spread), darkest(curve.darkest) {}
   EDGEFOLD_INLINE Floats at(Floats level) const { return at_white * clamp(level, darkest, 1); }
 };

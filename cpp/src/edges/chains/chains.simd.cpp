@@ -37,7 +37,9 @@ struct Verdict {
     const Mask is_detail = (fine.places.width < 0.6f * blur) & (fine.contrast > 0.15f * contrast) &
                            (fits_badly | (repeats & (fine.position_std < 0.25f)));
     // A fine window sees little of a soft edge's two sides, so it must be much the surer.
-    objects = is_detail | (repeats & (yields | (2.0f * fine.position_std < position_std)));
+    const Mask is_surer =
+        (2.0f * fine.position_std < position_std) & (fine.places.width < kWidestWidth);
+    objects = is_detail | (repeats & (yields | is_surer));
   }
 };
 

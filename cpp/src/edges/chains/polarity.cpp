@@ -5,8 +5,10 @@
 namespace edgefold {
 namespace {
 
+constexpr float kPi = 3.1415925f;  // the float just below
+
 void reverse(Point& point, std::int32_t& bits) {
-  point.direction += point.direction > 0 ? -3.1415925f : 3.1415925f;
+  point.direction += point.direction > 0 ? -kPi : kPi;
   for (std::int16_t* value : {&point.curvature, &point.shift_slope, &point.direction_slope})
     *value *= -1;
   bits ^= key::kTurn / 2;
@@ -26,28 +28,35 @@ std::vector<int> doubtful_points(const PointStore& store) {
 // The doubtful points that no run has reached yet, by their pixels.
 class Unvisited {
  public:
+  struct Slot {
+    std::uint32_t pixel = 0;
+    std::int32_t point = kEmpty;  // negative once it is visited
+
+    int visit() { return ~(point = ~point); }
+  };
+
   Unvisited(const Point* points, const std::vector<int>& doubtful) : points_(points) {
     std::size_t size = 16;
-    while (size < 8 * doubtful.size()) size *= 2;  // so that most pixels find an empty slot
-    slots_.assign(size, kEmpty);
+    while (size < 4 * doubtful.size()) size *= 2;  // so that most pixels find an empty slot
+    slots_.resize(size);
     for (const int i : doubtful) {
-      if (std::int32_t& slot = *find(i, 0, 0); slot == kEmpty) slot = i;
+      if (Slot& slot = find(pixel_of(i)); slot.point == kEmpty) slot = {pixel_of(i), i};
     }
   }
 
-  // The slot of the pixel beside point `i`. It is negative if there is no such point there.
-  std::int32_t* find(int i, int dx, int dy) {
-    const std::uint32_t x = nearest(points_[i].x) + dx, y = nearest(points_[i].y) + dy;
-    for (std::uint32_t place = x + y * 0x9E3779B1u;; ++place) {
-      std::int32_t& slot = slots_[place & (slots_.size() - 1)];
-      if (slot == kEmpty) return &slot;
-      const Point& point = points_[slot < 0 ? ~slot : slot];
-      if (nearest(point.x) == x && nearest(point.y) == y) return &slot;
+  // Unique, as a Point's coordinates have 16 whole bits.
+  std::uint32_t pixel_of(int i) const {
+    return nearest(points_[i].x) + kRow * nearest(points_[i].y);
+  }
+  static constexpr std::uint32_t kRow = 1 << 16;
+
+  // Pixels in a row have their slots in a row.
+  Slot& find(std::uint32_t pixel) {
+    for (std::uint32_t place = pixel + pixel / kRow * 0x9E3779B1u;; ++place) {
+      Slot& slot = slots_[place & (slots_.size() - 1)];
+      if ((slot.point == kEmpty) | (slot.pixel == pixel)) return slot;
     }
   }
-
-  // Returns the point.
-  static int visit(std::int32_t* slot) { return ~(*slot = ~*slot); }
 
  private:
   static constexpr std::int32_t kEmpty = INT32_MIN;
@@ -57,7 +66,7 @@ class Unvisited {
   }
 
   const Point* points_;
-  std::vector<std::int32_t> slots_;
+  std::vector<Slot> slots_;
 };
 
 }  // namespace
@@ -73,19 +82,23 @@ void agree_on_polarity(const PointStore& store) {
   };
   std::vector<Member> run;
   for (const int first : doubtful) {
-    std::int32_t* const own = unvisited.find(first, 0, 0);
-    if (*own < 0) continue;
-    run.assign(1, {Unvisited::visit(own), 1});
+    Unvisited::Slot& own = unvisited.find(unvisited.pixel_of(first));
+    if (own.point < 0) continue;
+    run.assign(1, {own.visit(), 1});
     double vote = 0;
     for (std::size_t k = 0; k < run.size(); ++k) {
       const auto [i, way] = run[k];
       vote += way * store.rows().lumas[i];
-      for (int step = 0; step < 9; ++step) {
-        std::int32_t* const found = unvisited.find(i, step % 3 - 1, step / 3 - 1);
-        if (*found < 0) continue;
-        const float alike = std::cos(points[*found].direction - points[i].direction);
-        if (std::abs(alike) < 0.5f) continue;
-        run.push_back({Unvisited::visit(found), alike > 0 ? way : -way});
+      constexpr std::uint32_t kRow = Unvisited::kRow;
+      const std::uint32_t corner = unvisited.pixel_of(i) - kRow - 1;
+      for (const std::uint32_t step :
+           {0u, 1u, 2u, kRow, kRow + 2, 2 * kRow, 2 * kRow + 1, 2 * kRow + 2}) {
+        Unvisited::Slot& found = unvisited.find(corner + step);
+        if (found.point < 0) continue;
+        const float turn = std::abs(points[found.point].direction - points[i].direction),
+                    short_of_half = std::abs(turn - kPi);
+        if (std::abs(short_of_half - kPi / 2) < kPi / 6) continue;  // they cross
+        run.push_back({found.visit(), short_of_half > kPi / 2 ? way : -way});
       }
     }
     for (const auto& [i, way] : run) {

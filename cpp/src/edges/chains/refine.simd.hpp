@@ -54,7 +54,7 @@ EDGEFOLD_INLINE Mask is_gentle(const Points& own) {
 // Curvature from the chain's turn between a point behind and one ahead: exact on a circle. NaN if
 // the two coincide.
 EDGEFOLD_INLINE Floats turning(const Stretch& stretch, const std::int32_t* path, int i,
-                               Mask gentle) {
+                               Floats direction, Mask gentle) {
   static_assert(tuning::kGentleTurningLinks <= Stretch::kRim);
   // A chain's last entry is negative. Each link beyond one, or beyond the baseline, is taken off.
   Ints behind = -tuning::kGentleTurningLinks, ahead = tuning::kGentleTurningLinks, before = 0,
@@ -66,13 +66,16 @@ EDGEFOLD_INLINE Floats turning(const Stretch& stretch, const std::int32_t* path,
     before |= load(path + i - 1 - k), after |= load(path + i + k);
     behind -= before >> 31, ahead += after >> 31;
   }
-  const Change change(
-      stretch.get(i,
-                  [&](const float* at) EDGEFOLD_IN_PLACE {
-                    return gather_near(at - Stretch::kRim, behind + Stretch::kRim);
-                  }),
-      stretch.get(i, [&](const float* at) EDGEFOLD_IN_PLACE { return gather_near(at, ahead); }));
-  return 2.0f * small_sin(0.5f * change.direction) / change.length();
+  const Places first = stretch.get(i, [&](const float* at) EDGEFOLD_IN_PLACE {
+    return gather_near(at - Stretch::kRim, behind + Stretch::kRim);
+  });
+  const Places last =
+      stretch.get(i, [&](const float* at) EDGEFOLD_IN_PLACE { return gather_near(at, ahead); });
+  // In two parts, because round a small spot it is more than half a turn.
+  const Floats half =
+      0.5f * (least_turn(direction - first.direction) + least_turn(last.direction - direction));
+  return copysign(2.0f * small_sin(min(abs(half), kPi - abs(half))), half) /
+         Change(first, last).length();
 }
 
 // Returns the shift along the scan axis, which is not yet added.
@@ -189,7 +192,7 @@ void finish(const Point* points, const std::int32_t* path, int count, int spoken
       own[k].read(points, at[k]), stretch.put(k * kLanes, own[k].places);
     for (int k = 0; k < vectors; ++k) {
       if (kStretch + k * kLanes < count) prefetch_points(points, path + kStretch + k * kLanes);
-      curvature[k] = turning(stretch, path, k * kLanes, is_gentle(own[k]));
+      curvature[k] = turning(stretch, path, k * kLanes, own[k].places.direction, is_gentle(own[k]));
     }
     for (int k = 0; k < vectors; ++k) {
       prefetch_rows(edges, written + kStretch + k * kLanes);

@@ -21,10 +21,11 @@ EDGEFOLD_INLINE Floats doubtful_luma(const Peaks& peaks, int i, Floats contrast)
     luma += kOpponentLuma[k] * weight, norm += weight * weight;
   }
   const Floats inverse = 1.0f / sqrt(norm);
-  const Mask doubtful = luma * inverse < 0.02f + 4.0f * load(peaks.noise + i) / contrast;
+  // Noise that made half of a peak's step would leave it no significance.
+  const Mask doubtful =
+      luma * inverse < at_most(0.02f + 4.0f * load(peaks.noise + i) / contrast, 0.5f);
   // A slight preference for red settles exact ties the same way everywhere.
-  return select(doubtful, at_most((luma + 0.005f * load(peaks.mix[1] + i)) * inverse, 0.5f),
-                Floats(1));
+  return select(doubtful, (luma + 0.005f * load(peaks.mix[1] + i)) * inverse, Floats(1));
 }
 
 // As a share of what a strong point needs.
