@@ -1,13 +1,13 @@
-"""Render sample.png, and the README's picture of its edges: python docs/make_pictures.py."""
+"""Render sample.png, and the pictures of edges and segments: python docs/make_pictures.py."""
 
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy.ndimage import gaussian_filter
 
 import edgefold as ef
-from edgefold._draw.overlay import draw_segments, edge_overlay
+from edgefold._draw.overlay import backdrop, draw_segments, edge_overlay, hues
 
 DOCS = Path(__file__).parent
 HEIGHT, WIDTH = 270, 480
@@ -52,7 +52,34 @@ def render_overview(sample):
     return np.hstack([whole, gap, close[12 * top :, 12 * left :][: 12 * side, : 12 * side]])
 
 
+def render_segments():
+    """Boxes seen in perspective, and their segments with a dot at each end."""
+    light = Image.new("F", (WIDTH * SAMPLES, HEIGHT * SAMPLES), 60)
+    for x, y, side, turn in (85, 140, 62, 0.5), (243, 130, 78, 1.0), (400, 145, 55, 0.3):
+        angles = turn + np.arange(4) * np.pi / 2
+        top = np.column_stack([x + side * np.cos(angles), y - side / 2 + side / 2 * np.sin(angles)])
+        ahead, down = np.roll(top, -1, axis=0), np.array([0, side])
+        walls = [
+            ([a, b, b + down, a + down], 140 + 0.7 * (b[1] - a[1]))
+            for a, b in zip(top, ahead, strict=True)
+            if b[0] < a[0]
+        ]
+        for face, brightness in [*walls, (top, 235)]:
+            ImageDraw.Draw(light).polygon((SAMPLES * np.ravel(face)).tolist(), float(brightness))
+    pixels = gaussian_filter(np.asarray(light.reduce(SAMPLES)), 0.8)
+    pixels += np.random.default_rng(0).normal(0, NOISE, pixels.shape)
+    found = ef.segments(pixels)
+    ends = np.column_stack([found.x0, found.y0, found.x1, found.y1])
+    canvas = backdrop(pixels, 2)
+    draw_segments(canvas, ends, hues(found.angle), width=2, zoom=2)
+    draw_segments(canvas, np.tile(ends.reshape(-1, 2), 2), (255, 255, 255), width=6, zoom=2)
+    return canvas
+
+
 if __name__ == "__main__":
     sample = render_sample()
     Image.fromarray(sample).save(DOCS / "sample.png", optimize=True)
     Image.fromarray(render_overview(sample)).save(DOCS / "overview.png", optimize=True)
+    Image.fromarray(render_segments()).quantize(method=Image.Quantize.FASTOCTREE).save(
+        DOCS / "segments.png", optimize=True
+    )

@@ -30,6 +30,10 @@ def corners(image, **options):
     return ef.corners(image, **options).to_dict()
 
 
+def segments(image, **options):
+    return ef.segments(image, **options).to_dict()
+
+
 def denoise(image, **options):
     return {"pixels": np.asarray(ef.denoise(image, **options))}
 
@@ -66,7 +70,19 @@ def fits(image, **options):
     return found
 
 
-CALLS = detect, contours, orientation, corners, denoise, scan, sharpness, caliper, shapes, fits
+CALLS = (
+    detect,
+    contours,
+    orientation,
+    corners,
+    segments,
+    denoise,
+    scan,
+    sharpness,
+    caliper,
+    shapes,
+    fits,
+)
 
 
 def result_bytes(call, image, **options):

@@ -34,6 +34,7 @@ void bind_training(py::module_& module);
 void bind_orientation(py::module_& module);
 void bind_output(py::module_& module);
 void bind_corners(py::module_& module);
+void bind_segments(py::module_& module);
 void bind_measure(py::module_& module);
 void bind_filtering(py::module_& module);
 void bind_field_summary(py::module_& module);

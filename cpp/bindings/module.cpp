@@ -13,6 +13,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   bind_orientation(module);
   bind_output(module);
   bind_corners(module);
+  bind_segments(module);
   bind_measure(module);
   bind_filtering(module);
   bind_field_summary(module);

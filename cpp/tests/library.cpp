@@ -161,6 +161,14 @@ TEST(library_joins_the_sides_of_a_box_and_finds_its_corners) {
     const auto& side = std::get<ef::LineFit>(shape.fit);
     check_corner(side.start.x, side.start.y, 0.1), check_corner(side.end.x, side.end.y, 0.1);
   }
+  for (const auto& found :
+       {ef::segments(picture.view()), ef::segments(ef::detect(picture.view()))}) {
+    CHECK(found.size() == 4 && found[0].length > found[3].length);
+    for (const ef::Segment& side : found)
+      check_corner(side.x0, side.y0, 0.1), check_corner(side.x1, side.y1, 0.1);
+  }
+  CHECK(ef::segments(ef::detect(picture.view()), 60).size() == 2);
+  CHECK_THROWS(invalid_argument, "min_length", ef::segments(ef::Edges{}, -1));
   const auto corners = ef::corners(picture.view());
   CHECK(corners.size() == 4);
   for (const ef::Corner& corner : corners) check_corner(corner.x, corner.y, 0.5);
@@ -231,6 +239,7 @@ TEST(library_takes_the_smallest_images) {
   for (const ef::ImageView& view : {ef::ImageView(pixels, 1, 1), {pixels, 6, 1}, {pixels, 1, 6}}) {
     CHECK(ef::contours(ef::detect(view)).empty() && ef::corners(view).empty());
     CHECK(ef::sharpness(view).points == 0 && ef::shapes({}).empty());
+    CHECK(ef::segments(view).empty());
     CHECK(ef::orientation(view).angle.size() == ef::denoise<float>(view).size());
   }
 }

@@ -9,6 +9,7 @@ from edgefold._manifold.manifold import Manifold, Projection
 from edgefold._measure.caliper import Crossings, caliper
 from edgefold._measure.corners import Corners, corners
 from edgefold._measure.fits import CircleFit, EllipseFit, LineFit, fit_circle, fit_ellipse, fit_line
+from edgefold._measure.segments import Segments, segments
 from edgefold._measure.shapes import Shapes, shapes
 from edgefold._measure.sharpness import Sharpness, sharpness
 from edgefold._orientation.field import Field
@@ -33,6 +34,7 @@ __all__ = [
     "Manifold",
     "PlaneInfo",
     "Projection",
+    "Segments",
     "Shapes",
     "Sharpness",
     "__version__",
@@ -49,6 +51,7 @@ __all__ = [
     "orientation",
     "planes",
     "runtime",
+    "segments",
     "shapes",
     "sharpness",
 ]

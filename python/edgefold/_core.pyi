@@ -244,6 +244,19 @@ def draw_segments(
     canvas: NDArray[np.uint8], ends: NDArray[np.float64], colours: NDArray[np.uint8], width: float
 ) -> None: ...
 def find_corners(image: Tile, statistics: Statistics, threads: int, /) -> NDArray[np.float64]: ...
+def find_segments(
+    x: NDArray[np.float64],
+    y: NDArray[np.float64],
+    direction: NDArray[np.float32],
+    blur: NDArray[np.float32],
+    contrast: NDArray[np.float32],
+    position_std: NDArray[np.float32],
+    scale: int,
+    pixel_size: float,
+    min_length: float,
+    threads: int,
+) -> NDArray[np.float64]: ...
+def min_contrast_of_segments(statistics: Statistics) -> float: ...
 def refine_corners(
     image: Tile, statistics: Statistics, points: NDArray[np.float64], threads: int, /
 ) -> NDArray[np.float64]: ...

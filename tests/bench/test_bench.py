@@ -5,7 +5,7 @@ import pytest
 import skimage.data
 from PIL import Image
 
-from bench import edges, video
+from bench import edges, segments, video
 from bench.edge_detectors import CANNY, DETECTORS, Points
 from bench.scenes import Disc
 
@@ -51,3 +51,17 @@ def test_the_stream_is_timed_at_about_the_same_count_and_its_memory_is_followed(
     rows = [line.strip("| ").split("|") for line in lines if line.startswith("|")]
     assert int(rows[2][1]) == pytest.approx(int(rows[3][1]), rel=0.1)
     assert [int(row[0]) for row in rows[6:]] == list(range(2, 21, 2))
+
+
+def test_segments_are_paired_once_and_only_if_they_overlap():
+    first = np.array([[0, 0, 40, 0], [0, 20, 40, 20], [0, 40, 40, 40.0]]).reshape(-1, 2, 2)
+    second = np.array([[5, 0.5, 45, 0.5], [0, 1, 40, 1], [30, 20, 70, 20]]).reshape(-1, 2, 2)
+    assert segments.paired_distances(first, second) == pytest.approx([0.5])
+
+
+def test_segments_are_set_beside_their_peers(tmp_path, capsys):
+    Image.fromarray(skimage.data.camera()[256:, 200:456]).save(tmp_path / "photo.png")
+    segments.main([str(tmp_path), "--views", "1", "--rounds", "1"])
+    rows = [line.split("|") for line in capsys.readouterr().out.splitlines() if "photo.png" in line]
+    assert [row[2].strip() for row in rows] == list(segments.FINDERS)
+    assert all(float(row[4]) > 0.8 and float(row[5]) > 0.4 for row in rows)

@@ -69,6 +69,8 @@ def assert_in_range(call, image, found):
     if call in (calls.detect, calls.corners):
         assert np.all(abs(found["x"] - (width - 1) / 2) <= width / 2 + 1)
         assert np.all(abs(found["y"] - (height - 1) / 2) <= height / 2 + 1)
+    if call is calls.segments:
+        assert all(np.isfinite(found[name]).all() for name in found if name != "contrast")
     if call is calls.orientation:
         assert found["angle"].shape == found["rgb"].shape[:2] == (height, width)
         assert not np.any(abs(found["angle"]) > np.float32(np.pi / 2))

@@ -10,4 +10,5 @@
 #include "edgefold/edges.hpp"
 #include "edgefold/fits.hpp"
 #include "edgefold/orientation.hpp"
+#include "edgefold/segments.hpp"
 #include "edgefold/sharpness.hpp"

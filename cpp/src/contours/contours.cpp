@@ -22,6 +22,10 @@ Contours chains_in(const OrientedPoints& points) {
   return chains;
 }
 
+bool are_out_of_order(const Contours& chains) {
+  return 4 * chains.closed.size() > chains.order.size();
+}
+
 // Makes each join whose two contours are still free. What a join cuts off becomes a contour.
 Contours joined(Contours contours, const std::vector<Join>& joins) {
   if (joins.empty()) return contours;
@@ -85,11 +89,17 @@ Contours trace_contours(const OrientedPoints& points, int threads) {
     const std::vector<Join> joins = find_joins(contours, points, gaps, thread_count(threads));
     contours = joined(std::move(contours), joins);
   };
-  const bool out_of_order = 4 * contours.closed.size() > contours.order.size();
-  if (out_of_order) cross(Gaps::between_lone_points);
+  if (are_out_of_order(contours)) cross(Gaps::between_lone_points);
   cross(Gaps::between_ends);
   cross(Gaps::behind_spurs);
   return contours;
+}
+
+Contours trace_chains(const OrientedPoints& points, int threads) {
+  if (points.count == 0) return {};
+  Contours chains = chains_in(points);
+  if (are_out_of_order(chains)) return trace_contours(points, threads);
+  return chains;
 }
 
 }  // namespace edgefold

@@ -20,4 +20,7 @@ struct Contours {
 // those of one image.
 Contours trace_contours(const OrientedPoints& points, int threads);
 
+// The same, for a caller that crosses gaps itself: points that came in order are not joined.
+Contours trace_chains(const OrientedPoints& points, int threads);
+
 }  // namespace edgefold

@@ -5,6 +5,8 @@
 #include <stdexcept>
 
 #include "base/threads.hpp"
+#include "contours/grid.hpp"
+#include "contours/rough_sin.hpp"
 #include "contours/tuning.hpp"
 #include "image/tile.hpp"
 
@@ -12,24 +14,6 @@ namespace edgefold {
 namespace {
 
 using namespace tuning;
-
-constexpr const char* kNotOfOneImage =
-    "contours need finite points of one image, with directions in (-pi, pi]";
-
-// Places are in fixed point, from the first point.
-constexpr int kFractionBits = 8, kPerPixel = 1 << kFractionBits;
-
-std::int32_t to_fixed(double offset) {
-  constexpr double kLongestSide = 1 << 21;
-  if (!(std::abs(offset) < kLongestSide)) throw std::invalid_argument(kNotOfOneImage);
-  return static_cast<std::int32_t>(offset * kPerPixel);
-}
-
-// Good to 0.001 from -pi to pi.
-float rough_sin(float angle) {
-  const float parabola = angle * (1.2732395f - 0.4052847f * std::abs(angle));
-  return parabola * (0.775f + 0.225f * std::abs(parabola));
-}
 
 // A place where a contour may be left or entered.
 struct End {
@@ -53,8 +37,7 @@ EDGEFOLD_INLINE End end_at(const OrientedPoints& points, const std::int32_t* pla
   const std::int32_t inner = place[inward * std::min(length / 4, static_cast<int>(own_reach))];
   if (!(std::abs(direction) < 3.2f)) throw std::invalid_argument(kNotOfOneImage);
   const float x = rough_sin(direction) + inward * static_cast<float>(points.x[inner] - points.x[i]),
-              y = rough_sin(float{kHalfTurn / 2} - std::abs(direction)) +
-                  inward * static_cast<float>(points.y[inner] - points.y[i]),
+              y = rough_cos(direction) + inward * static_cast<float>(points.y[inner] - points.y[i]),
               unit = 1 / std::sqrt(x * x + y * y + 1e-9f);
   return {
       to_fixed(points.x[i] - points.x[0]),
@@ -90,66 +73,7 @@ int list_ends(const Contours& contours, const OrientedPoints& points, Gaps gaps,
   return count;
 }
 
-using Pair = std::pair<const End*, const End*>;
-
-// Starts by their cells. Cells side by side have slots side by side, and rows are hashed, so that
-// neither memory nor time depends on the image's area.
-class Grid {
- public:
-  // A cell's side is 2 to the `cell_bits` px, and is best about twice the usual reach.
-  Grid(const End* starts, int count, int cell_bits) : shift_(cell_bits + kFractionBits) {
-    for (int k = 0; k < count; ++k)
-      left_ = std::min(left_, starts[k].x >> shift_),
-      right_ = std::max(right_, starts[k].x >> shift_);
-    while (mask_ < 2u * count) mask_ = 2 * mask_ + 1;
-    firsts_.resize(std::size_t{mask_} + (right_ - left_) + 3);
-    const auto slot = [&](const End& start) {
-      return slot_of(start.y >> shift_, start.x >> shift_);
-    };
-    for (int k = 0; k < count; ++k) ++firsts_[slot(starts[k]) + 2];
-    std::partial_sum(firsts_.begin(), firsts_.end(), firsts_.begin());
-    End* const sorted = sorted_.reserve(count + kAtOnce);
-    std::fill_n(sorted + count, kAtOnce, End{});
-    for (int k = 0; k < count; ++k) sorted[firsts_[slot(starts[k]) + 1]++] = starts[k];
-  }
-
-  const End* sorted() const { return sorted_.data(); }
-
-  // Appends the starts within reach of the end, and returns the new `size`. Most cells have few,
-  // and no branch could foresee how many.
-  std::size_t near(const End& end, Buffer<Pair>& pairs, std::size_t size) const {
-    const auto reach = static_cast<std::int64_t>(end.reach * kPerPixel);
-    const auto column = [&](std::int64_t x) { return std::clamp<int>(x >> shift_, left_, right_); };
-    const int left = column(end.x - reach), right = column(end.x + reach);
-    const std::int64_t x = end.x, y = end.y;
-    for (int row = (y - reach) >> shift_, bottom = (y + reach) >> shift_; row <= bottom; ++row) {
-      const End *start = sorted() + firsts_[slot_of(row, left)],
-                *const last = sorted() + firsts_[slot_of(row, right) + 1];
-      Pair* const to = pairs.grow(size + (last - start) + kAtOnce, size);
-      do {
-        EDGEFOLD_UNROLL(4)
-        for (int k = 0; k < kAtOnce; ++k, ++start) {
-          const std::int64_t dx = start->x - x, dy = start->y - y;
-          to[size] = {&end, start};
-          size += (start < last) & (dx * dx + dy * dy < reach * reach);
-        }
-      } while (start < last);
-    }
-    return size;
-  }
-
- private:
-  static constexpr int kAtOnce = 4;
-
-  std::size_t slot_of(std::uint32_t row, int column) const {
-    return std::size_t{row * 0x9E3779B1u & mask_} + (column - left_);
-  }
-
-  int shift_, left_ = 0, right_ = 0;
-  std::uint32_t mask_ = 1;
-  std::vector<std::int32_t> firsts_;
-  Buffer<End> sorted_;
-};
+using Pair = Grid<End>::Pair;
 
 // Fills in `join`, and returns whether it may be made.
 bool consider(const End& end, const End& start, Join& join) {
@@ -200,7 +124,7 @@ std::vector<Join> find_joins(const Contours& contours, const OrientedPoints& poi
   const int count = list_ends(contours, points, gaps, 1, listed);
   if (count == 0) return {};
   const bool lone = gaps == Gaps::between_lone_points;
-  const Grid starts(listed.data(), count, lone ? 2 : 4);
+  const Grid<End> starts(listed.data(), count, lone ? 2 : 4);
   // A lone point is its own end, and the grid's order is kinder to the cache.
   if (!lone) list_ends(contours, points, gaps, -1, listed);
   const End* const ends = lone ? starts.sorted() : listed.data();

@@ -37,7 +37,13 @@ Transfer transfer_for(const Tile& image, ef::Transfer named) {
 ef::Edges detect_whole(const Tile& image, const EdgeManifold& manifold,
                        const ef::DetectOptions& options, const Transfer& transfer,
                        Detector& detector) {
-  Statistics statistics = measure_statistics(image, true);
+  return detect_whole(image, measure_statistics(image, true), manifold, options, transfer,
+                      detector);
+}
+
+ef::Edges detect_whole(const Tile& image, Statistics statistics, const EdgeManifold& manifold,
+                       const ef::DetectOptions& options, const Transfer& transfer,
+                       Detector& detector) {
   if (options.noise) statistics.dictate_noise(*options.noise);
   const DetectOptions settings{options.min_contrast, options.scale, transfer, options.threads};
 

@@ -14,4 +14,9 @@ ef::Edges detect_whole(const Tile& image, const EdgeManifold& manifold,
                        const ef::DetectOptions& options, const Transfer& transfer,
                        Detector& detector);
 
+// The same, with the image's statistics, which are those of its opponent planes.
+ef::Edges detect_whole(const Tile& image, Statistics statistics, const EdgeManifold& manifold,
+                       const ef::DetectOptions& options, const Transfer& transfer,
+                       Detector& detector);
+
 }  // namespace edgefold

@@ -3,7 +3,7 @@
 import functools
 import math
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -65,6 +65,7 @@ class Detector:
             check_step_manifold(manifold, scale)
             self._options["manifold"] = manifold
         self._mask = mask
+        self._floor: Callable[[_core.Statistics], float] | None = None
         self._threads = checks.thread_request(threads)
         self._workplace = PerProcess(lambda: (threading.Lock(), _core.Detector()))
 
@@ -112,6 +113,8 @@ class Detector:
         options["transfer"] = encoding.curve.option
         if options["noise"] is not None:
             statistics.dictate_noise(options["noise"])
+        if options["min_contrast"] is None and self._floor:
+            options["min_contrast"] = self._floor(statistics)
         encoding = replace(encoding, white=encoding.white or usual_white(dtype, statistics))
         return Search(shape, statistics, encoding, options, self._threads)
 
@@ -175,6 +178,16 @@ def detect(
         mask=mask,
         threads=threads,
     )
+    with _threads_buffers() as buffers:
+        return detector._run(image, buffers)
+
+
+def detect_with_floor(
+    image: ImageLike, floor: Callable[[_core.Statistics], float], **options: Any
+) -> Edges:
+    """`detect`, with a default `min_contrast` that is a function of the image's statistics."""
+    detector = Detector(**options)
+    detector._floor = floor
     with _threads_buffers() as buffers:
         return detector._run(image, buffers)
 
