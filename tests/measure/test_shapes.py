@@ -37,6 +37,22 @@ def test_a_lobed_part_is_one_circle_with_its_form_error(rng, lobes, swell):
     assert (found.radius, found.roundness) == pytest.approx((70, 2 * swell), abs=0.1)
 
 
+def test_a_flat_on_a_shaft_is_listed_beside_its_circle(rng):
+    shaft, flat = ef.shapes(part(rng, np.minimum(70 - abs(Z - 100 - 99.6j), 162.3 - Z.real)))
+    assert (shaft.radius, flat.x) == pytest.approx((70, 162.3), abs=0.03)
+    assert flat.length == pytest.approx(2 * (70**2 - 62.3**2) ** 0.5, abs=5)
+
+
+@pytest.mark.parametrize("unit", [1, -0.02])
+def test_sides_go_past_burrs_to_their_corners_in_any_unit(rng, unit):
+    z = (Z - 100 - 99.6j) * np.exp(0.3j)
+    burrs = np.max([3 - abs(z - at) for at in (60 + 44j, 60 - 9j, 20 - 60j, -60)], axis=0)
+    edges = ef.detect(part(rng, np.maximum(60 - np.maximum(abs(z.real), abs(z.imag)), burrs)))
+    sides = ef.shapes(edges.transformed(lambda xy: xy * (unit, abs(unit))))
+    assert [side.length / abs(unit) for side in sides] == pytest.approx([120] * 4, abs=0.2)
+    assert all(side.start[0] < side.end[0] for side in sides)
+
+
 def test_a_gently_bent_side_is_no_giant_curve(rng):
     found = ef.shapes(part(rng, Z.imag - 100 - (Z.real / 100 - 1) ** 2 * 3))
     assert set(found.kinds) <= {"line"}
@@ -50,7 +66,8 @@ def test_a_photograph_has_only_shapes_that_their_points_determine():
     for size in "diameter", "major_axis", "minor_axis":
         assert not (table[f"{size}_std"] > 0.02 * table[size]).any()
     assert not (table["arc"] < 1).any()
-    used = np.concatenate([found.points(k).x + 1j * found.points(k).y for k in range(len(found))])
+    counted = ef.Edges.join(found.points(k)[fit.inliers] for k, fit in enumerate(found))
+    used = counted.x + 1j * counted.y
     assert len(set(used)) == len(used)
     assert table["x"].tolist() == ef.shapes(edges, threads=3).to_dict()["x"].tolist()
 

@@ -90,6 +90,26 @@ std::optional<Guess<Shape>> trimmed_fit(const Points& points) {
   }
 }
 
+// The run about the middle of `run` whose points are `on` a shape. It goes over burrs, but not over
+// points that are `taken`.
+template <class On>
+Run regrown(const Path& path, const std::vector<std::uint8_t>& taken, Run run, On on) {
+  const int middle = run.middle(), burr = longest_burr(run.size());
+  const auto last_towards = [&](int step, int limit) {
+    int last = middle, streak = 0;
+    for (int i = middle; i != limit && !taken[path.index(i)]; i += step) {
+      streak = on(path[i]) ? streak + 1 : 0;
+      if (streak > 8 || streak > std::abs(i - middle)) last = i;
+      if (std::abs(i - last) > burr + streak) break;
+    }
+    return last;
+  };
+  const int first = last_towards(-1, path.closed ? middle - path.size : -1);
+  const int end = last_towards(1, path.closed ? first + path.size : path.size) + 1;
+  const int laps = first < 0 ? path.size : first >= path.size ? -path.size : 0;
+  return {first + laps, end + laps};
+}
+
 class Finder {
  public:
   Finder(const Path& path, std::vector<std::uint8_t>& taken)

@@ -1,4 +1,4 @@
-// The circles, ellipses and straight sides among an image's edges, with sides joined at corners.
+// The circles, ellipses and straight sides among an image's edges.
 #pragma once
 
 #include "edgefold/fits.hpp"

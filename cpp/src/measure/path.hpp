@@ -45,24 +45,10 @@ inline double tolerance_of(const Points& points) {
   return std::max({kLeast, 3 * typical(points, &Point::std), 0.6 * typical(points, &Point::stair)});
 }
 
-// The run about the middle of `run` whose points are `on` a shape. It goes over burrs, but not over
-// points that are `taken`.
-template <class On>
-Run regrown(const Path& path, const std::vector<std::uint8_t>& taken, Run run, On on) {
-  const int middle = run.middle(), longest_burr = std::min(24, 6 + run.size() / 2);
-  const auto last_towards = [&](int step, int limit) {
-    int last = middle, streak = 0;
-    for (int i = middle; i != limit && !taken[path.index(i)]; i += step) {
-      streak = on(path[i]) ? streak + 1 : 0;
-      if (streak > 8 || streak > std::abs(i - middle)) last = i;
-      if (std::abs(i - last) > longest_burr + streak) break;
-    }
-    return last;
-  };
-  const int first = last_towards(-1, path.closed ? middle - path.size : -1);
-  const int end = last_towards(1, path.closed ? first + path.size : path.size) + 1;
-  const int laps = first < 0 ? path.size : first >= path.size ? -path.size : 0;
-  return {first + laps, end + laps};
+// The most points that a burr may take out of a shape that has `count` others.
+inline constexpr int kLongestBurr = 24;
+inline int longest_burr(std::size_t count) {
+  return static_cast<int>(std::min<std::size_t>(kLongestBurr, 6 + count / 2));
 }
 
 }  // namespace edgefold::measure

@@ -108,7 +108,10 @@ class Shapes(ReadOnly, Sequence[Fit]):
         return self.edges[self._shapes[number].indices]
 
     def _outliers(self) -> NDArray[np.int32]:
-        return np.concatenate([shape.indices[~shape.fit.inliers] for shape in self._shapes])
+        """The points that some shape left out, and no other counts."""
+        indices = np.concatenate([shape.indices for shape in self._shapes])
+        inliers = np.concatenate([fit.inliers for fit in self])
+        return np.setdiff1d(indices[~inliers], indices[inliers])
 
     def trace(self, number: int) -> NDArray[np.float64]:
         """(n, 2) vertices of a polyline along a shape, from its first point to its last."""
