@@ -75,6 +75,7 @@ target_link_libraries(edgefold_private INTERFACE edgefold_options Eigen3::Eigen)
 target_compile_definitions(edgefold_private INTERFACE EIGEN_DONT_PARALLELIZE)
 
 file(GLOB manifolds CONFIGURE_DEPENDS python/edgefold/data/*.npz)
+list(FILTER manifolds EXCLUDE REGEX "denoise_manifold")  # only Python offers it
 add_custom_command(OUTPUT embedded.cpp DEPENDS ${manifolds} cpp/cmake/embed.cmake VERBATIM
   COMMAND ${CMAKE_COMMAND} "-DARCHIVES=${manifolds}" -DOUTPUT=${PROJECT_BINARY_DIR}/embedded.cpp
     -P ${PROJECT_SOURCE_DIR}/cpp/cmake/embed.cmake)

@@ -1,6 +1,6 @@
 """Time and memory on an image and on one ten times its size: memory-mapped, and through Dask.
 
-    python -m bench.large [megapixels]
+    python -m bench.large [megapixels [call ...]]
 
 It needs Linux, distributed, zarr, and temporary files of about 20 bytes for each pixel asked for.
 """
@@ -18,6 +18,8 @@ from pathlib import Path
 import numpy as np
 
 import edgefold as ef
+
+CALLS = {"detect": {}, "orientation": {"step": 16}, "denoise": {}, "smooth_along": {}}
 
 
 def write_mosaic(path: Path, megapixels: float) -> None:
@@ -50,7 +52,10 @@ def measure_mapped(path: Path, function: str, options: dict) -> list[str]:
     result = getattr(ef, function)(image, threads=2, **options)
     seconds = time.perf_counter() - start
     done.set()
-    kept = 40 * len(result) if function == "detect" else 13 * result.angle.size
+    if isinstance(result, np.ndarray):
+        kept = result.nbytes
+    else:
+        kept = 40 * len(result) if function == "detect" else 13 * result.angle.size
     extra = max(*seen, status("RssAnon")) - seen[0] - kept
     memory = f"{extra / 1e6:.0f} MB extra, {extra / image.size:.2f} bytes/px"
     return [f"{seconds / image.size * 1e9:.1f}", f"{kept / 1e6:.0f}", memory]
@@ -78,7 +83,7 @@ def measure_cluster(path: Path) -> list[str]:
     return [f"{seconds / image.size * 1e9:.1f}", f"{40 * points / 1e6:.0f}", memory]
 
 
-def main(megapixels: float = 220) -> None:
+def main(megapixels: float = 220, *calls: str) -> None:
     from bench.report import print_setting, print_table
 
     print_setting()
@@ -86,14 +91,15 @@ def main(megapixels: float = 220) -> None:
     for size in (megapixels, 10 * megapixels):
         with tempfile.TemporaryDirectory() as folder:
             write_mosaic(path := Path(folder) / "image.npy", size)
-            for function, options in (("detect", {}), ("orientation", {"step": 16})):
+            for function in calls or CALLS:
                 with ProcessPoolExecutor(1, spawn) as fresh:
-                    figures = fresh.submit(measure_mapped, path, function, options).result()
+                    figures = fresh.submit(measure_mapped, path, function, CALLS[function]).result()
                 rows.append([f"`ef.{function}`", f"{size:g}", *figures])
-            rows.append(["`detect_tiles`", f"{size:g}", *measure_cluster(path)])
+            if "detect" in (calls or CALLS):
+                rows.append(["`detect_tiles`", f"{size:g}", *measure_cluster(path)])
     header = ["Call", "Megapixels", "ns/px", "Results, MB", "Peak memory"]
     print_table("Large images", header, sorted(rows, key=lambda row: row[0]))
 
 
 if __name__ == "__main__":
-    main(*map(float, sys.argv[1:]))
+    main(*map(float, sys.argv[1:2]), *sys.argv[2:])

@@ -1,10 +1,11 @@
-"""Render sample.png, and the pictures of edges and segments: python docs/make_pictures.py."""
+"""Render sample.png, and pictures of edges, segments and filters: python docs/make_pictures.py."""
 
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 from scipy.ndimage import gaussian_filter
+from skimage.data import astronaut
 
 import edgefold as ef
 from edgefold._draw.overlay import backdrop, draw_segments, edge_overlay, hues
@@ -76,6 +77,22 @@ def render_segments():
     return canvas
 
 
+def render_filters():
+    """Photon noise and `denoise`; scratched ridges and `smooth_along`."""
+    rng, side = np.random.default_rng(0), 216
+    shot = np.uint8(np.minimum(6 * rng.poisson(astronaut() / 6), 255))
+    y, x = np.indices((side, side))
+    bend = gaussian_filter(rng.normal(size=x.shape), 25)
+    phase = np.hypot(x - 100, 0.7 * (y - 130)) + 3 * bend / bend.std()
+    scratches = (x + 3 * y) % 150 < 6
+    ridges = np.where(scratches, 0, 65 * np.sin(0.85 * phase)) + rng.normal(128, 40, x.shape)
+    ridges = np.dstack([np.uint8(ridges.clip(0, 255))] * 3)
+    face = np.s_[20 : 20 + side, 120 : 120 + side]
+    panels = shot[face], ef.denoise(shot)[face], ridges, ef.smooth_along(ridges)
+    gap = ((0, 0), (0, 4), (0, 0))
+    return np.hstack([np.pad(panel, gap, constant_values=255) for panel in panels])[:, :-4]
+
+
 if __name__ == "__main__":
     sample = render_sample()
     Image.fromarray(sample).save(DOCS / "sample.png", optimize=True)
@@ -83,3 +100,4 @@ if __name__ == "__main__":
     Image.fromarray(render_segments()).quantize(method=Image.Quantize.FASTOCTREE).save(
         DOCS / "segments.png", optimize=True
     )
+    Image.fromarray(render_filters()).save(DOCS / "filtering.png", optimize=True)

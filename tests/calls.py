@@ -1,11 +1,13 @@
 """Every public function of an image, each as a call that gives a dict of arrays."""
 
 import dataclasses
+import functools
 
 import numpy as np
 
 import edgefold as ef
-from edgefold._filtering.denoise import _default_manifold
+
+builtin = functools.cache(ef.Manifold.builtin)
 
 
 def detect(image, **options):
@@ -38,8 +40,12 @@ def denoise(image, **options):
     return {"pixels": np.asarray(ef.denoise(image, **options))}
 
 
+def smooth_along(image, **options):
+    return {"pixels": np.asarray(ef.smooth_along(image, **options))}
+
+
 def scan(image, **options):
-    found = _default_manifold().scan(image, **options)
+    found = builtin("denoise").scan(image, **options)
     return {"cell": found.cell, "coordinates": found.coordinates, "distance": found.distance}
 
 
@@ -70,19 +76,9 @@ def fits(image, **options):
     return found
 
 
-CALLS = (
-    detect,
-    contours,
-    orientation,
-    corners,
-    segments,
-    denoise,
-    scan,
-    sharpness,
-    caliper,
-    shapes,
-    fits,
-)
+FILTERS = denoise, smooth_along
+FEATURES = detect, contours, corners, segments
+CALLS = *FEATURES, orientation, *FILTERS, scan, sharpness, caliper, shapes, fits
 
 
 def result_bytes(call, image, **options):

@@ -22,6 +22,20 @@ auto without_gil(Work work) {
   return work();
 }
 
+// For pickles that pass between the processes of one job.
+template <class T>
+py::bytes pack(const T* values, std::size_t count) {
+  return {reinterpret_cast<const char*>(values), count * sizeof(T)};
+}
+
+template <class T>
+std::vector<T> unpack(const py::bytes& packed) {
+  const std::string_view bytes = packed;
+  std::vector<T> values(bytes.size() / sizeof(T));
+  std::copy_n(bytes.data(), values.size() * sizeof(T), reinterpret_cast<char*>(values.data()));
+  return values;
+}
+
 // Columns by name, as arrays that share the ownership of `found`.
 py::dict to_dict(Edges found);
 

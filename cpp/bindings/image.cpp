@@ -41,20 +41,6 @@ Array<float> reduced(const Tile& tile, const Statistics& statistics, int scale) 
   return rows;
 }
 
-// For pickles that pass between the processes of one job.
-template <class T>
-py::bytes pack(const T* values, std::size_t count) {
-  return {reinterpret_cast<const char*>(values), count * sizeof(T)};
-}
-
-template <class T>
-std::vector<T> unpack(const py::bytes& packed) {
-  const std::string_view bytes = packed;
-  std::vector<T> values(bytes.size() / sizeof(T));
-  std::copy_n(bytes.data(), values.size() * sizeof(T), reinterpret_cast<char*>(values.data()));
-  return values;
-}
-
 void bind_sample(py::module_& module) {
   module.attr("cell_side") = kCellSide;
   py::class_<Lattice>(module, "Lattice")

@@ -232,6 +232,8 @@ TEST_ON_EACH_ISA(library_denoises) {
     return sum;
   };
   CHECK(squared_error(ef::denoise<std::int16_t>(noisy.view())) < squared_error(noisy.pixels) / 6);
+  const auto smooth = ef::smooth_along<std::int16_t>(noisy.view(), {{}, 2});
+  CHECK(smooth.size() == noisy.pixels.size() && smooth != noisy.pixels);
 }
 
 TEST(library_takes_the_smallest_images) {
@@ -253,7 +255,8 @@ TEST(library_names_what_is_wrong) {
   CHECK_THROWS(invalid_argument, "channels, got 2", ef::sharpness({data, 9, 9, 2}));
   CHECK_THROWS(invalid_argument, "rows overlap", ef::detect({data, 120, 100, 1, 120}));
   CHECK_THROWS(invalid_argument, "BGR", picture.view().from_bgr());
-  CHECK_THROWS(invalid_argument, "type", ef::denoise<double>(picture.view()));
+  CHECK_THROWS(invalid_argument, "type", ef::denoise<std::uint8_t>(picture.view()));
+  CHECK_THROWS(invalid_argument, "length", ef::smooth_along<float>(picture.view(), {{}, 33}));
 
   const std::uint8_t bytes[4] = {};
   const auto detect_with = [&](auto change) {

@@ -4,6 +4,7 @@ from edgefold import models
 from edgefold._edges.detect import Detector, detect
 from edgefold._edges.results import Contour, Contours, Edges
 from edgefold._filtering.denoise import denoise
+from edgefold._filtering.smooth_along import smooth_along
 from edgefold._io.files import PlaneInfo, frames, imread, planes
 from edgefold._manifold.manifold import Manifold, Projection
 from edgefold._measure.caliper import Crossings, caliper
@@ -54,6 +55,7 @@ __all__ = [
     "segments",
     "shapes",
     "sharpness",
+    "smooth_along",
 ]
 
 # Pickles and messages then name the public home of a class, wherever its code lies.

@@ -311,14 +311,46 @@ def sharpness(
     image: Tile, manifold: EdgeManifold, transfer: Transfer, threads: int, /
 ) -> tuple[float, int]: ...
 def mtf50(blur: float, /) -> float: ...
+
+class NoiseProfile:
+    turned: bool
+    sigma: float
+    def with_white_noise(self, sigma: float, /) -> NoiseProfile: ...
+
+class NoiseSample:
+    def add(self, tile: Tile, tops: list[int], lefts: list[int], may_turn: bool, /) -> None: ...
+    def merge(self, other: NoiseSample, /) -> None: ...
+    def is_enough(self) -> bool: ...
+    def statistics(self, lattice: Lattice, /) -> NoiseProfile: ...
+
+denoise_halo: int
+filter_tile_step: int
+fill_depth: int
+smoothing_lengths: tuple[float, float]
+
+def measure_profile(image: Tile, may_turn: bool, /) -> NoiseProfile: ...
 def denoise(
     image: Tile,
+    profile: NoiseProfile,
+    shrinkage: NDArray[np.float32],
+    banks: NDArray[np.float32],
+    threads: int,
+    copy: Tile,
+    /,
+) -> None: ...
+def reconstruct(
+    image: Tile,
+    profile: NoiseProfile,
     manifold: Manifold,
     window: NDArray[np.bool_],
-    noise: float | None,
     threads: int,
-    result: NDArray[Any],
-) -> float: ...
+    copy: Tile,
+    /,
+) -> None: ...
+def smoothing_halo(length: float, /) -> int: ...
+def smooth_along(
+    image: Tile, statistics: Statistics, length: float, threads: int, copy: Tile, /
+) -> None: ...
 def scan(
     image: Tile, manifold: Manifold, window: NDArray[np.bool_], threads: int
 ) -> tuple[NDArray[np.int32], NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]: ...

@@ -20,6 +20,9 @@ import numpy as np
 from edgefold import _core
 from edgefold._edges.detect import Detector
 from edgefold._edges.search import join
+from edgefold._filtering.denoise import Denoising
+from edgefold._filtering.filter import Filter
+from edgefold._filtering.smooth_along import Smoothing
 from edgefold._io import tiling
 from edgefold._io.curves import Encoding, named
 from edgefold._io.images import Image, Source, check_mask, check_pixels
@@ -33,7 +36,7 @@ try:
 except ImportError as error:
     raise ImportError('edgefold.dask needs Dask: pip install "edgefold[dask]"') from error
 
-__all__ = ["detect", "detect_tiles", "orientation", "orientation_planes"]
+__all__ = ["denoise", "detect", "detect_tiles", "orientation", "orientation_planes", "smooth_along"]
 
 T = TypeVar("T")
 
@@ -137,6 +140,33 @@ def _surveys(chunked: "_Chunked", threads: int | None, options: dict[str, Any]) 
     ]
 
 
+def denoise(image: Any, *, mask: Any = None, threads: int | None = 1, **options: Any) -> Any:
+    """``ef.denoise`` of a chunked image, as a lazy Dask array: the same bytes, whatever the chunks.
+
+    The arguments are as for ``detect``, with the options of ``ef.denoise``.
+    """
+    chunked = _Chunked(image, mask)
+    plan = Denoising.of(chunked._first, threads=threads, **options)
+    profiles = chunked.statistics(plan.may_turn, _core.NoiseSample)
+    return _filtered(chunked, [plan.filter(profile) for profile in profiles])
+
+
+def smooth_along(image: Any, *, mask: Any = None, threads: int | None = 1, **options: Any) -> Any:
+    """``ef.smooth_along`` of a chunked image, in the manner of ``denoise``."""
+    chunked = _Chunked(image, mask)
+    plan = Smoothing.of(chunked._first, threads=threads, **options)
+    return _filtered(chunked, [plan.filter(each) for each in chunked.statistics(opponents=False)])
+
+
+def _filtered(chunked: "_Chunked", filters: list[Filter]) -> Any:
+    jobs, pixels = [each.job() for each in filters], chunked.pixels
+    channels = chunked._first.shape[2:]
+    result = chunked.lazy(chunked.delay(jobs), jobs[0], filters[0].dtype, channels=channels)
+    if isinstance(da.utils.meta_from_array(pixels), np.ma.MaskedArray):
+        return da.ma.masked_array(result, da.ma.getmaskarray(pixels).rechunk(result.chunks))
+    return result
+
+
 class _Chunked:
     """A stack of images and its mask as checked Dask arrays, which runs the jobs of ``tiling``.
 
@@ -157,13 +187,14 @@ class _Chunked:
             check_mask(given, self.shape if given.ndim <= 2 else whole)
             self.mask = da.broadcast_to(given, whole)
 
-    def statistics(self, opponents: bool) -> list[_core.Statistics]:
+    def statistics(self, opponents: bool, kind: Any = _core.Sample) -> list[Any]:
         starts = [list(itertools.accumulate(sizes)) for sizes in self._first.chunks[:2]]
 
-        def run(job: Job[_core.Sample], planes: list[int]) -> Any:
+        def run(job: Job[Any], planes: list[int]) -> Any:
             return dask.compute(*self.delay([job] * len(planes), planes))
 
-        return tiling.gather_statistics(self.shape, math.prod(self.leading), starts, opponents, run)
+        count = math.prod(self.leading)
+        return tiling.gather_statistics(self.shape, count, starts, opponents, run, kind)
 
     def delay(self, jobs: Sequence[Job[Any]], planes: Iterable[int] = ()) -> list[list[Any]]:
         """The delayed tiles of each plane, or of those numbered. The jobs must be cut alike."""

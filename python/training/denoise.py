@@ -1,4 +1,4 @@
-"""Regenerates the default manifold of ``denoise``: ``python -m training.denoise``."""
+"""Regenerates ``Manifold.builtin("denoise")``: ``python -m training.denoise``."""
 
 import numpy as np
 

@@ -11,7 +11,7 @@ import pytest
 import skimage.data
 
 import edgefold as ef
-from bench import filtering, gauging, large, manifold, orientation
+from bench import filtering, gauging, large, manifold, orientation, scan
 
 
 def printed_rows(capsys):
@@ -21,14 +21,21 @@ def printed_rows(capsys):
     return {name: cells for name, *cells in rows}
 
 
-def test_filtering(tmp_path, monkeypatch, capsys):
+def test_scan(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(ef.Manifold, "from_model", partial(ef.Manifold.from_model, samples=1000))
     np.save(tmp_path / "photo.npy", skimage.data.camera()[100:164, 200:264])
-    filtering.main([tmp_path])
+    scan.main([tmp_path])
+    assert {"69 px, 64 x 3", "489 px, 18 x 2"} < set(printed_rows(capsys))
+
+
+def test_filtering(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(filtering, "FRAME", (64, 64))
+    np.save(tmp_path / "photo.npy", skimage.data.camera()[100:164, 200:264])
+    filtering.main([str(tmp_path)])
     rows = printed_rows(capsys)
-    assert {"69 px, 64 x 3", "489 px, 18 x 2"} < set(rows)
-    noisy = 20 * math.log10(255 / filtering.SIGMA)
-    assert min(map(float, rows["photo.npy"][:3])) > noisy + 2
+    noisy = 20 * math.log10(255 / filtering.SIGMAS[0])
+    assert min(float(rows[name][0]) for name in filtering.DENOISERS) > noisy + 2
+    assert float(rows["`smooth_along`"][0]) > 0
 
 
 def test_gauging(capsys):
@@ -67,4 +74,5 @@ def test_large(monkeypatch, capsys):
     large.main(0.27)
     rows = printed_rows(capsys)
     assert int(rows["`ef.detect`"][2]) == int(rows["`detect_tiles`"][2]) > 0
-    assert float(rows["`ef.orientation`"][1]) > 0
+    for name in "orientation", "denoise", "smooth_along":
+        assert float(rows[f"`ef.{name}`"][1]) > 0

@@ -89,11 +89,12 @@ def test_a_regenerated_manifold_denoises_as_well(rng):
     clean = blobs(rng, 96, 96)
     noisy = clean + rng.normal(0, 10, clean.shape)
     again = ef.denoise(noisy, manifold=train(samples=4000, seed=1))
-    assert rms(again - clean) < 1.08 * rms(ef.denoise(noisy) - clean)
+    shipped = ef.denoise(noisy, manifold=ef.Manifold.builtin("denoise"))
+    assert rms(again - clean) < 1.08 * rms(shipped - clean)
 
 
 def test_the_command_keeps_depth_colour_and_transfer(rng, tmp_path):
-    noisy = rng.normal(100, 8, (40, 48, 3))
+    noisy = rng.normal([100, 130, 80], 8, (40, 48, 3))
     (tmp_path / "a.png").write_bytes(imagecodecs.png_encode((200 * noisy).astype("u2")))
     tifffile.imwrite(tmp_path / "b.tif", noisy[..., 0].astype("f4"))
     Image.fromarray(noisy.astype("u1")).save(tmp_path / "c.jpg")
@@ -104,6 +105,13 @@ def test_the_command_keeps_depth_colour_and_transfer(rng, tmp_path):
         assert (after.encoding, after.pixels.dtype) == (before.encoding, before.pixels.dtype)
         assert np.array_equal(after.pixels, ef.denoise(before.pixels))
     assert main(["denoise", str(tmp_path), "--noise", "-1"]) == 2
+
+
+def test_a_colour_jpeg_that_comes_out_grey_keeps_its_curve(rng, tmp_path):
+    Image.fromarray(rng.normal(100, 8, (40, 48, 3)).astype("u1")).save(tmp_path / "c.jpg")
+    assert main(["denoise", str(tmp_path), "-o", str(tmp_path / "out")]) == 0
+    before, after = map(read_picture, (tmp_path / "c.jpg", tmp_path / "out/c.jpg.denoise.png"))
+    assert after.encoding.curve == before.encoding.curve
 
 
 def test_unsuitable_manifolds_are_refused(rng):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests import calls
-from tests.calls import CALLS, result_bytes, tiles
+from tests.calls import CALLS, FILTERS, result_bytes, tiles
 
 DTYPES = "?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8", "g"
 # Either side of the vector widths, the window and the octaves' sizes.
@@ -76,7 +76,7 @@ def assert_in_range(call, image, found):
         assert not np.any(abs(found["angle"]) > np.float32(np.pi / 2))
         for name in "coherence", "dominance", "p_value":
             assert not np.any((found[name] < 0) | (found[name] > 1))
-    if call is calls.denoise:
+    if call in FILTERS:
         assert found["pixels"].dtype == image.dtype
         assert np.array_equal(np.isfinite(found["pixels"]), np.isfinite(image))
     if call is calls.scan:
@@ -128,7 +128,7 @@ def test_dlpack_is_read_as_its_array(call):
     assert result_bytes(call, Tensor()) == result_bytes(call, image)
 
 
-@pytest.mark.parametrize("call", [call for call in CALLS if call is not calls.denoise])
+@pytest.mark.parametrize("call", [call for call in CALLS if call not in FILTERS])
 def test_what_lies_under_a_mask_changes_nothing(call, rng):
     image, holes = tiles(64, 70).astype("f4"), np.zeros((64, 70), bool)
     holes[20:31, 25:40] = True

@@ -92,10 +92,9 @@ def test_a_wrong_version_2_is_refused(tmp_path, name, change, message):
 
 
 def test_the_denoisers_and_unknown_names(rng):
-    image = blobs(rng, 40, 40)
-    assert np.array_equal(
-        ef.denoise(image, manifold=ef.Manifold.builtin("denoise")), ef.denoise(image)
-    )
+    clean = blobs(rng, 64, 64)
+    noisy = clean + rng.normal(0, 10, clean.shape)
+    assert (ef.denoise(noisy, manifold=ef.Manifold.builtin("denoise")) - clean).std() < 5
     for name in ("edge", None, ["edges"]):
         with pytest.raises(ValueError, match="'edges' and 'denoise', got"):
             ef.Manifold.builtin(name)

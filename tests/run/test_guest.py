@@ -11,7 +11,6 @@ import pytest
 
 import edgefold as ef
 from edgefold import _core
-from edgefold._filtering.denoise import _default_manifold
 from tests.calls import CALLS, all_results, result_bytes, tiles
 
 PRELUDE = "import os, sys\nat_start = {*sys.modules}\nfrom tests.calls import *\n"
@@ -193,7 +192,7 @@ print(*{name.partition(".")[0] for name in sys.modules.keys() - at_start} - sys.
 def test_pictures_without_matplotlib_say_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
     with pytest.raises(ImportError, match=r"pip install 'edgefold\[plot\]'"):
-        _default_manifold().plot_filters()
+        ef.Manifold.builtin("denoise").plot_filters()
 
 
 @pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs free threading")

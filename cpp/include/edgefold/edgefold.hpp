@@ -6,8 +6,8 @@
 #pragma once
 
 #include "edgefold/corners.hpp"
-#include "edgefold/denoise.hpp"
 #include "edgefold/edges.hpp"
+#include "edgefold/filtering.hpp"
 #include "edgefold/fits.hpp"
 #include "edgefold/orientation.hpp"
 #include "edgefold/segments.hpp"

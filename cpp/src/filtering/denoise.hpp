@@ -1,23 +1,23 @@
-// An image rebuilt from the projections of its overlapping patches (Huggins and Zucker, Figure 4),
-// keeping whatever the manifold does not explain and the noise could not have made.
+// Denoising in two steps. The cosines of overlapping patches are shrunk by what noise could
+// explain. Then the SVD of that estimate's gradients chooses a cell, whose filter corrects it.
 #pragma once
 
-#include <optional>
-#include <vector>
+#include "filtering/blocks.hpp"
+#include "filtering/noise_profile.hpp"
 
-#include "image/tile.hpp"
-#include "manifold/local_pca.hpp"
+namespace edgefold::filtering {
 
-namespace edgefold {
-
-struct DenoiseOptions {
-  std::optional<double> noise;  // sigma in each channel, in the image's units
-  int threads = 0;
+// The arrays of denoise_filters.npz. denoise_kernels.hpp explains them.
+struct Filters {
+  const float* shrinkage;  // 2 x 64 x 4: at full size, and reduced
+  const float* banks;      // 2 x kFilterCells x kFilterTaps: for white noise, and correlated
 };
 
-// `result` is a native, contiguous copy of the image, and is changed in place. Missing pixels stay
-// as they are. Returns the sigma of the noise, as the RMS over channels.
-double denoise(const Tile& image, const LocalPca& pca, const Rows<bool>& window, bool normalised,
-               const DenoiseOptions& options, std::byte* result);
+// With this many px around the result, a tile gives the whole image's answer. The tile and the
+// result must start at multiples of kTileStep.
+inline constexpr Index kDenoiseHalo = 128, kTileStep = 16;
 
-}  // namespace edgefold
+void denoise(const Tile& tile, const NoiseProfile& profile, const Filters& filters, int threads,
+             const Result& result);
+
+}  // namespace edgefold::filtering

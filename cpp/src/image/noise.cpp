@@ -23,9 +23,7 @@ float NoiseMap::at(double y, double x) const {
 NoiseModel fit_noise(const Sample& sample, const Lattice& lattice, double step) {
   using namespace noise;
   if (sample.cells.empty()) return {};
-  Values units(sample.cells.size());
-  for (Index i = 0; i < units.size(); ++i) units[i] = sample.cells[i].unit;
-  const double unit = quantile(units, Values::Ones(units.size()), 0.5);
+  const double unit = typical_unit(sample);
 
   const Cells cells(sample, 0, unit, step);
   const Growth growth(cells);

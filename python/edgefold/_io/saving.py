@@ -37,16 +37,21 @@ def as_png(picture: Picture) -> bytes:
 def as_tiff(picture: Picture) -> bytes:
     import tifffile
 
-    file, pixels = io.BytesIO(), np.asarray(picture.pixels)
-    holes = pixels[np.ma.getmaskarray(picture.pixels)]  # which keep the value that marked them
-    tifffile.imwrite(
-        file,
-        pixels,
-        photometric="rgb" if pixels.ndim == 3 else "minisblack",
-        iccprofile=_profile(picture),
-        extratags=[("GDAL_NODATA", "s", 0, str(holes[0].item()), True)] if holes.size else None,
-    )
+    file = io.BytesIO()
+    tifffile.imwrite(file, **tiff_page(picture))
     return file.getvalue()
+
+
+def tiff_page(picture: Picture) -> dict[str, Any]:
+    """The arguments with which tifffile writes it."""
+    pixels = np.asarray(picture.pixels)
+    holes = pixels[np.ma.getmaskarray(picture.pixels)]  # which keep the value that marked them
+    return {
+        "data": pixels,
+        "photometric": "rgb" if pixels.ndim == 3 else "minisblack",
+        "iccprofile": _profile(picture),
+        "extratags": [("GDAL_NODATA", "s", 0, str(holes[0].item()), True)] if holes.size else None,
+    }
 
 
 def _headroom(picture: Picture) -> float:

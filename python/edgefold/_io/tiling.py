@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from edgefold import _core
 from edgefold._io.images import Image, Source
@@ -43,7 +43,7 @@ class Job(Generic[T]):
 
 
 # Does a job on each of the planes with these numbers.
-SampleRunner: TypeAlias = Callable[[Job[_core.Sample], list[int]], Iterable[Iterable[_core.Sample]]]
+SampleRunner: TypeAlias = Callable[[Job[Any], list[int]], Iterable[Iterable[Any]]]
 
 
 def is_large(shape: tuple[int, int]) -> bool:
@@ -82,10 +82,10 @@ def run_here(source: Source, job: Job[T]) -> Iterable[T]:
         yield job.work(source.read(row.read, column.read), row, column)
 
 
-def statistics_here(source: Source, opponents: bool) -> _core.Statistics:
+def statistics_here(source: Source, opponents: bool, kind: Any = _core.Sample) -> Any:
     starts = [range(0, size, SMALLEST_SIDE) for size in source.shape]
     (statistics,) = gather_statistics(
-        source.shape, 1, starts, opponents, lambda job, _: [run_here(source, job)]
+        source.shape, 1, starts, opponents, lambda job, _: [run_here(source, job)], kind
     )
     return statistics
 
@@ -96,9 +96,13 @@ def gather_statistics(
     starts: Sequence[Sequence[int]],
     opponents: bool,
     run: SampleRunner,
-) -> list[_core.Statistics]:
-    """``_core.measure_statistics`` of each plane, from chunks with these `starts` on each axis."""
-    found: dict[int, _core.Statistics] = {}
+    kind: Any = _core.Sample,
+) -> list[Any]:
+    """``_core.measure_statistics`` of each plane, from chunks with these `starts` on each axis.
+
+    With ``_core.NoiseSample`` as the `kind`, it is ``_core.measure_profile``.
+    """
+    found = {}
     for attempt in itertools.count():
         waiting = [plane for plane in range(planes) if plane not in found]
         lattice = _core.sample_lattice(*shape, attempt)
@@ -107,9 +111,9 @@ def gather_statistics(
         is_densest = _core.sample_lattice(*shape, attempt + 1) is None
         places = lattice.tops, lattice.lefts
         rows, columns = map(_around_cells, places, starts, shape)
-        job = Job(partial(_sample_part, places, opponents), rows, columns)
+        job = Job(partial(_sample_part, places, opponents, kind), rows, columns)
         for plane, parts in zip(waiting, run(job, waiting), strict=True):
-            sample = _core.Sample()
+            sample = kind()
             for part in parts:
                 sample.merge(part)
             if is_densest or sample.is_enough():
@@ -127,12 +131,17 @@ def _around_cells(places: list[int], starts: Sequence[int], size: int) -> list[S
 
 
 def _sample_part(
-    places: tuple[list[int], list[int]], opponents: bool, image: Image, row: Span, column: Span
-) -> _core.Sample:
+    places: tuple[list[int], list[int]],
+    opponents: bool,
+    kind: Any,
+    image: Image,
+    row: Span,
+    column: Span,
+) -> Any:
     tops, lefts = (
         along[bisect.bisect_left(along, span.own.start) : bisect.bisect_left(along, span.own.stop)]
         for along, span in zip(places, (row, column), strict=True)
     )
-    sample = _core.Sample()
+    sample = kind()
     sample.add(image.tile(), tops, lefts, opponents)
     return sample

@@ -195,7 +195,7 @@ class Manifold:
 
     @classmethod
     def builtin(cls, name: str) -> "Manifold":
-        """The manifold that `detect` ("edges") or `denoise` ("denoise") uses by default."""
+        """That of `detect` ("edges"), or one of overlapping steps for `denoise` ("denoise")."""
         if not isinstance(name, str) or name not in storage.SHIPPED:
             names = " and ".join(map(repr, storage.SHIPPED))
             raise ValueError(f"the built-in manifolds are {names}, got {name!r}")

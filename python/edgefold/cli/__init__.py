@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from edgefold import runtime
-from edgefold.cli import denoise, edges, info, measure, orientation, sharpness, train
+from edgefold.cli import denoise, edges, info, measure, orientation, sharpness, smooth, train
 from edgefold.cli._errors import Exit, UsageError, describe, report
 
 _COMMANDS = {
@@ -22,6 +22,7 @@ _COMMANDS = {
     "sharpness": sharpness,
     "measure": measure,
     "denoise": denoise,
+    "smooth": smooth,
     "train": train,
     "info": info,
 }

@@ -10,7 +10,7 @@ import errno
 import itertools
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from edgefold.cli._inputs import Source, find_inputs
 from edgefold.cli._jobs import FILE_ERRORS, Job, OpenSource, PixelBudget, jobs
 from edgefold.cli._outputs import OutputFolder, stamp
 from edgefold.cli._progress import progress
+from edgefold.cli._stacks import StackOutput, needs_stack
 from edgefold.cli._summary import FAIL, VERDICT, Row, Summary
 
 # Arguments that may differ between a run and its resumption.
@@ -36,6 +37,7 @@ class Result:
     files: Mapping[str, Callable[[], bytes]]  # by extension; called only with -o
     details: Mapping[str, object] = field(default_factory=dict)  # more for the record
     notes: Sequence[str] = ()  # for standard error
+    plane: Callable[[], Picture] | None = None  # stands in for `files` where the output is a stack
 
 
 Process = Callable[[Picture], Result]
@@ -50,8 +52,12 @@ def run_batch(
     columns: Sequence[str],
     process: Process,
     video: ProcessVideo | None = None,
+    stacks: bool = False,
 ) -> Exit:
-    """Apply `process` to every plane of every input, and print `columns` of its rows."""
+    """Apply `process` to every plane of every input, and print `columns` of its rows.
+
+    With `stacks`, the planes of one input are written as one file.
+    """
     if arguments.resume and arguments.output is None:
         raise UsageError("--resume needs -o DIR, whose records tell what is done")
     inputs = find_inputs(arguments.inputs)
@@ -61,7 +67,7 @@ def run_batch(
     for message in inputs.failures:
         report(message)
 
-    batch = _Batch(arguments, process, outputs, Summary(columns))
+    batch = _Batch(arguments, process, outputs, Summary(columns), stacks)
     for are_videos, sources in itertools.groupby(inputs.sources, lambda source: source.is_video):
         if batch.disk_is_full:
             break
@@ -96,6 +102,7 @@ class _Finished:
     files: Mapping[str, bytes] | None = None  # None if an earlier run wrote them
     details: Mapping[str, object] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    plane: Picture | None = None  # of a stack
 
 
 class _Batch:
@@ -107,11 +114,14 @@ class _Batch:
         process: Process,
         outputs: OutputFolder | None,
         summary: Summary,
+        stacks: bool,
     ) -> None:
         self._arguments = arguments
         self._process = process
         self._outputs = outputs
         self._summary = summary
+        self._stacks = stacks and outputs is not None
+        self._stack: StackOutput | None = None  # that is being written
         self._finds_curve = getattr(arguments, "transfer", "") in (None, "auto")
         self._budget = PixelBudget()
         self._settings = {
@@ -137,9 +147,11 @@ class _Batch:
                         return
                     advance(1 / job.input.pages)
                     if job.page == job.input.pages - 1:
+                        self._close_stack()
                         job.input.close()
                         opened.remove(job.input)
         finally:
+            self._close_stack()
             for file in opened:
                 file.close()
 
@@ -169,15 +181,26 @@ class _Batch:
     def _work(self, job: Job) -> _Finished:
         plane, path = job.input.header().planes[job.page], job.input.source.path
         call = {"page": job.page, "source_stamp": job.input.stamp, "arguments": self._settings}
-        resuming = self._outputs if self._arguments.resume else None
-        if resuming and (record := resuming.finished(job.name, path, call)):
-            return _Finished(record["summary"], details=record)
+        is_stacked = self._stacks and needs_stack(job.input)
+        if is_stacked:
+            del call["page"]
+        if self._outputs and self._arguments.resume:
+            if is_stacked and job.input.record is None:  # one look serves all its planes
+                job.input.record = self._outputs.finished(job.input.source.name, path, call)
+            if job.input.record:
+                return _Finished(job.input.record["summaries"][job.page])
+            if not is_stacked and (record := self._outputs.finished(job.name, path, call)):
+                return _Finished(record["summary"], details=record)
         with self._budget.taking(plane.width * plane.height):
             result = self._process(job.input.read(job.page, self._finds_curve))
-            wanted = result.files if self._outputs else {}
+            wanted = result.files if self._outputs and not is_stacked else {}
             files = {extension: make() for extension, make in wanted.items()}
+            picture = result.plane() if is_stacked and result.plane else None
         lines = [self._summary.format(row, plane) for row in result.rows]
         about = {"plane": plane.name, "pixel_size_um": plane.pixel_size, "options": result.options}
+        if is_stacked:
+            del about["plane"]
+            return _Finished(lines, files, {**call, **about}, plane=picture)
         details = {**call, **about, **result.details, "summary": lines}
         if any(row.get(VERDICT) == FAIL for row in result.rows):
             details[VERDICT] = FAIL
@@ -192,6 +215,9 @@ class _Batch:
         try:
             if outcome.files is None:
                 self.skipped += 1
+            elif self._outputs and outcome.plane:
+                self._add_to_stack(self._outputs, job, outcome.plane, outcome)
+                return
             elif self._outputs:
                 self._outputs.write(job.name, path, outcome.files, outcome.details)
         except FILE_ERRORS as error:
@@ -203,6 +229,22 @@ class _Batch:
                 if note not in job.input.notes:  # once for a stack
                     job.input.notes.add(note)
                     report(f"{path}: {note}")
+
+    def _add_to_stack(
+        self, outputs: OutputFolder, job: Job, plane: Picture, outcome: _Finished
+    ) -> None:
+        self._stack = self._stack or StackOutput(outputs, job.input)
+        self._stack.add(plane, outcome.summary)
+        if job.page == job.input.pages - 1:
+            self._stack.finish(outcome.details)
+            for page, lines in enumerate(self._stack.summaries):
+                self._summary.add_lines(job.input.source.path, page, lines)
+
+    def _close_stack(self) -> None:
+        stack, self._stack = self._stack, None
+        if stack:
+            with suppress(OSError):  # on a full disk, which was reported
+                stack.close()
 
     def _fail(self, job: Job, error: Exception) -> None:
         """The first failure ends its file."""

@@ -9,6 +9,7 @@ from edgefold.cli._errors import describe
 from edgefold.cli._outputs import records_of
 
 _VIDEO_EXTENSIONS = {*"3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts ogv ts webm wmv y4m".split()}  # noqa: SIM905
+_FILTERS = ("denoise", "smooth")  # commands whose outputs are images like any other
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def find_inputs(paths: Sequence[Path]) -> Inputs:
     inputs = Inputs()
     files: dict[Path, Path] = {}
     folders = []
-    originals: dict[Path, Path] = {}  # of the denoised images in folders
+    originals: dict[Path, Path] = {}  # of the filtered images in folders
     for path in paths:
         if os.path.isdir(path):
             folders.append(path)
@@ -74,7 +75,7 @@ def _images_under(top: Path, inputs: Inputs, originals: dict[Path, Path]) -> Ite
                 continue
             if records := records_of(path):
                 record = records[-1]  # with the longest name, so of the last command in a chain
-                if record.get("command") == "denoise" and name in record.get("outputs", ()):
+                if record.get("command") in _FILTERS and name in record.get("outputs", ()):
                     originals[Path(os.path.abspath(path))] = Path(str(record.get("source")))
                     yield path
             elif path.suffix.lower() in suffixes:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from edgefold._edges.detect import first_curve_shown
 from edgefold._io.curves import Curve
@@ -27,6 +28,7 @@ class OpenSource:
         self.stamp: Stamp | None = stamp(source.path)  # first, in case it changes while it is read
         self.failed = False
         self.notes: set[str] = set()  # that were printed
+        self.record: dict[str, Any] | None = None  # of a run that wrote all its planes as one file
         self.file: ImageFile | Exception
         self._shown: list[Curve | None] = []  # by the stack's edges, once they were asked
         self._closing = ExitStack()

@@ -27,6 +27,12 @@ constexpr Ramp kRough = Ramp{12, 8}.squared();
 
 }  // namespace
 
+double typical_unit(const Sample& sample) {
+  Values units(sample.cells.size());
+  for (Index i = 0; i < units.size(); ++i) units[i] = sample.cells[i].unit;
+  return quantile(units, Values::Ones(units.size()), 0.5);
+}
+
 Cells::Cells(const Sample& sample, int plane, double unit, double step) {
   const auto column = [&](auto measure) {
     Values values(sample.cells.size());
@@ -72,9 +78,9 @@ Cells::Cells(const Sample& sample, int plane, double unit, double step) {
   soft_gradient = gradient + kSoftGradient * softness;
 
   const Values inverse = scale / (pixel + softness);
-  const Values shape = (of(&CellMeasures::fourth_moment) - 3 * of(&CellMeasures::pixel).square() -
-                        of(&CellMeasures::third_moment).square() * inverse) *
-                       inverse.square();
+  shape = (of(&CellMeasures::fourth_moment) - 3 * of(&CellMeasures::pixel).square() -
+           of(&CellMeasures::third_moment).square() * inverse) *
+          inverse.square();
   purity = kOneLevel(shape) * kRough(gradient / soft_roughness) *
            kIsotropic(least_gradient / gradient.max(1e-300));
   noisy = usable * purity;

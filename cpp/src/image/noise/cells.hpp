@@ -10,12 +10,16 @@ namespace edgefold::noise {
 // cells are compared with so many squared steps added to their variances.
 inline constexpr double kSoftRoughness = 0.5, kSoftGradient = 3;
 
+// The median of the cells' own units. There must be some cells.
+double typical_unit(const Sample& sample);
+
 // See CellMeasures. Values are in `unit`, which keeps their variances finite.
 struct Cells {
   Cells(const Sample& sample, int plane, double unit, double step);
 
   Values level, dark, bright;  // of the first plane only
   Values grain, roughness, pixel, gradient, least_gradient, broad, coherence;
+  Values shape;     // excess kurtosis less squared skewness
   Values rounding;  // the square of the step
   Values soft_grain, soft_roughness, soft_gradient;
 

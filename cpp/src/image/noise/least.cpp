@@ -35,11 +35,6 @@ constexpr Ramp kBeyondWhite = Ramp{1.1, 1.3}.squared();
 constexpr double kWhiteCoherence = 0.0171;
 constexpr Ramp kCorrelated = Ramp{1.3, 2}.squared();
 
-// Geometrically, from `first` at a share of 0 to `second` at 1.
-double between(double first, double second, double share) {
-  return first * std::pow(second / first, share);
-}
-
 }  // namespace
 
 Least::Least(const Cells& cells, const Values& shrink) {

@@ -1,13 +1,13 @@
 #include "image/noise/regions.hpp"
 
+#include "image/noise/nodes.hpp"
+
 namespace edgefold::noise {
 namespace {
 
-using Grid = Eigen::ArrayXXd;  // a value for each node of the lattice, or each square of them
-
 // A noisier region is a union of squares of this many cells a side, in which this share look like
 // noise, and the logarithm of their roughness scatters no more than this.
-constexpr int kRegionSide = 4;
+constexpr int kRegionSide = kSquareSide;
 constexpr Ramp kRegionFilled{0.4, 0.6}, kRegionEven = Ramp{0.24, 0.17}.squared();
 // Texture has more in the broad band than in the gradient's, and noise has not.
 constexpr Ramp kRegionFlat = Ramp{1.3, 1.15}.squared();
@@ -18,16 +18,6 @@ constexpr Ramp kLouder = Ramp{1.05, 1.2}.squared(), kMostlyLouder{0.4, 0.7};
 // this share of those that straddle no boundary.
 constexpr Ramp kAllLouder{0.7, 0.9};
 constexpr Ramp kRegionLarge{0.04, 0.08}, kRegionsAgree{0.4, 0.6};
-
-// The sums over each rectangle that lies within the grid.
-Grid square_sums(const Grid& grid, int height = kRegionSide, int width = kRegionSide) {
-  const Index rows = grid.rows() - height + 1, columns = grid.cols() - width + 1;
-  Grid down = grid.topRows(rows);
-  for (int k = 1; k < height; ++k) down += grid.middleRows(k, rows);
-  Grid sums = down.leftCols(columns);
-  for (int k = 1; k < width; ++k) sums += down.middleCols(k, columns);
-  return sums;
-}
 
 // The variance in each square, from the differences of neighbours, which a trend hardly raises.
 Grid scatter(const Grid& values, const Grid& weights) {
@@ -44,34 +34,6 @@ Grid scatter(const Grid& values, const Grid& weights) {
   }
   return sums / (2 * total).max(1e-9);
 }
-
-Grid padded(const Grid& grid, Index margin) {
-  Grid wider = Grid::Zero(grid.rows() + 2 * margin, grid.cols() + 2 * margin);
-  wider.block(margin, margin, grid.rows(), grid.cols()) = grid;
-  return wider;
-}
-
-// Where the cells lie on the lattice.
-struct Nodes {
-  Index rows, columns;
-  std::vector<Index> of_cells;
-
-  Nodes(const Sample& sample, const Lattice& lattice)
-      : rows(lattice.tops.size()), columns(lattice.lefts.size()) {
-    Index row = 0, column = 0;
-    for (const SampledCell& cell : sample.cells) {
-      while (lattice.tops[row] < cell.top) ++row, column = 0;
-      while (lattice.lefts[column] < cell.left) ++column;
-      of_cells.push_back(row + column * rows);
-    }
-  }
-
-  Grid spread(const Values& values) const {
-    Grid grid = Grid::Zero(rows, columns);
-    grid.reshaped()(of_cells) = values;
-    return grid;
-  }
-};
 
 // For each node, the logarithm of its variance over the least. Empty if that is 0 everywhere.
 Grid rises_at(const Nodes& nodes, const Cells& cells, const Values& shrink, const Least& least) {
@@ -112,31 +74,12 @@ Grid rises_at(const Nodes& nodes, const Cells& cells, const Values& shrink, cons
   return rises;
 }
 
-NoiseMap map_of(const Grid& rises, const Lattice& lattice) {
-  const auto first = [&](const std::vector<Index>& starts) {
-    const Index middle = starts.size() / 2;
-    return starts[middle] - middle * lattice.pitch + (kCellSide - 1) / 2.0;
-  };
-  NoiseMap map{{},
-               rises.rows(),
-               rises.cols(),
-               first(lattice.tops),
-               first(lattice.lefts),
-               static_cast<double>(lattice.pitch)};
-  for (const double rise : rises.reshaped<Eigen::RowMajor>())
-    map.factors.push_back(static_cast<float>(std::min(std::exp(rise / 2), 1e12)));
-  return map;
-}
-
 }  // namespace
 
 Regions find_regions(const Sample& sample, const Lattice& lattice, const Cells& cells,
                      const Values& shrink, const Least& least) {
   const Nodes nodes(sample, lattice);
-  // A lattice that is mostly empty may be a huge one.
-  if (std::min(nodes.rows, nodes.columns) < kRegionSide ||
-      nodes.rows * nodes.columns > 16 * shrink.size())
-    return {};
+  if (!nodes.can_be_mapped()) return {};
   const Grid rises = rises_at(nodes, cells, shrink, least);
   if (rises.size() == 0) return {};
   return {map_of(rises, lattice), mean(rises.reshaped()(nodes.of_cells), cells.usable)};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "image/quantile.hpp"
 
@@ -21,6 +22,11 @@ struct Ramp {
   // The same ramp, for variances where this is for sigmas.
   constexpr Ramp squared() const { return {none * none, full * full}; }
 };
+
+// Geometrically, from `first` at a share of 0 to `second` at 1.
+inline double between(double first, double second, double share) {
+  return first * std::pow(second / first, share);
+}
 
 inline double mean(const Values& values, const Values& weights) {
   const double total = weights.sum();
