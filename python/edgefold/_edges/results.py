@@ -236,7 +236,17 @@ class Contours(ReadOnly, Sequence[Contour]):
         return Contours(self.edges, self.indices[places], offsets, self.closed[which])
 
     def __iter__(self) -> Iterator[Contour]:
-        return map(self._contour, range(len(self)))
+        # There are thousands, of a few points each. So they are views of `points`, which are
+        # read-only already, and the constructor is passed by.
+        points, bounds = self.points, self.offsets.tolist()
+        about, columns = points._about_the_image(), points.to_dict().items()
+        for part, closed in zip(map(slice, bounds, bounds[1:]), self.closed.tolist(), strict=True):
+            contour = object.__new__(Contour)
+            fields = vars(contour)
+            fields.update(about, closed=closed)
+            for name, column in columns:
+                fields[name] = column[part]
+            yield contour
 
     def _contour(self, index: int) -> Contour:
         edges, members = self.edges, self.indices[self.offsets[index] : self.offsets[index + 1]]
