@@ -46,13 +46,21 @@ EDGEFOLD_INLINE Ints add_products_of_pairs(Ints sum, Ints a, Ints b) {
 #ifdef __AVX512F__
   return _mm512_dpwssd_epi32(sum, a, b);
 #else
-  return sum + multiply_pairs(a, b);
+  // Or the compiler would make all the products first, and spill them.
+  return as_ints(held(as_floats(sum + multiply_pairs(a, b))));
 #endif
 }
 
 // The same, with one pair for all lanes.
 EDGEFOLD_INLINE Ints add_products_of_pairs(Ints sum, Ints a, const std::int16_t (&b)[2]) {
-  return add_products_of_pairs(sum, a, Ints(*reinterpret_cast<const std::int32_t*>(b)));
+  const std::int32_t& pair = *reinterpret_cast<const std::int32_t*>(b);
+#if defined(__AVX512F__) && defined(__GNUC__) && !defined(__clang__)
+  // In a loop, GCC would copy each sum twice and broadcast apart: four instructions for one.
+  asm("vpdpwssd %2%{1to16%}, %1, %0" : "+v"(sum.data) : "v"(a.data), "m"(pair));
+  return sum;
+#else
+  return add_products_of_pairs(sum, a, Ints(pair));
+#endif
 }
 
 // Each lane has its a in the low half and its b in the high one, saturated.

@@ -76,9 +76,9 @@ EDGEFOLD_INLINE void evaluate_charts(const CleanCells& table, const std::int32_t
         const Ints some = terms.of(4 * quad + i, group);
         EDGEFOLD_UNROLL(7)
         for (int k = 0; k < kVectors; ++k) {
-          const Ints product =
-              multiply_pairs(some, *reinterpret_cast<const Ints*>(chart[group][k * kQuads]));
-          own[k][i] = group ? own[k][i] + product : product;
+          const Ints weights = *reinterpret_cast<const Ints*>(chart[group][k * kQuads]);
+          own[k][i] = group ? add_products_of_pairs(own[k][i], some, weights)
+                            : multiply_pairs(some, weights);
         }
       }
     }

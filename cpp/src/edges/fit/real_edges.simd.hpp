@@ -28,12 +28,13 @@ EDGEFOLD_INLINE void apply(const Layer& layer, const Ints* pairs, Use use) {
   // As many sums at once as there are registers for.
   constexpr int kAtOnce = Layer::kOutputs % 8 ? Layer::kOutputs : kLanes == 16 ? 16 : 8;
   static_assert(Layer::kOutputs % kAtOnce == 0);
-  EDGEFOLD_UNROLL(4)
+  EDGEFOLD_UNROLL(1)
   for (int first = 0; first < Layer::kOutputs; first += kAtOnce) {
     Ints sums[kAtOnce];
     EDGEFOLD_UNROLL(24)
     for (int k = 0; k < kAtOnce; ++k) sums[k] = layer.biases[first + k];
-    EDGEFOLD_UNROLL(16)
+    // Unrolled, the network would overflow the cache of decoded instructions.
+    EDGEFOLD_UNROLL(2)
     for (int i = 0; i < Layer::kInputs / 2; ++i) {
       EDGEFOLD_UNROLL(24)
       for (int k = 0; k < kAtOnce; ++k)
