@@ -61,6 +61,12 @@ def test_noise_that_differs_by_place(rng):
     assert share_left(noisy, DISCS, X > 284) < 0.25
 
 
+def test_noise_that_jumps_from_one_part_to_the_other(rng):
+    noisy = DISCS + rng.normal(0, np.where(X < 192, 3, 20))
+    assert share_left(noisy, DISCS, X < 160) < 0.3
+    assert share_left(noisy, DISCS, X > 224) < 0.25
+
+
 def test_noise_does_not_leak_into_a_quiet_or_empty_channel(rng):
     clean = np.dstack([DISCS, DISCS[::-1, ::-1] / 2, 0 * X])
     result = ef.denoise(clean + rng.normal(0, [25, 2, 0], clean.shape))

@@ -15,8 +15,9 @@ const orientation::Options kField{orientation::Method::adaptive, 11, 3, kSteered
 // In that window, noise seldom has the first coherence, and ridges under heavy noise have the
 // second.
 constexpr float kIsotropic = 0.25f, kOriented = 0.5f;
-// A pass across that reaches less than a pixel equals what interpolation does to oblique paths.
-constexpr float kLeastAcross = 0.5f;
+// Interpolation blurs oblique paths a little. This share of the pass across does as much for
+// others.
+constexpr float kLeastAcross = 0.4f;
 // A path turns by at most a radian in the longest stride, which takes it this much further.
 constexpr float kBentReach = 1.12f;
 

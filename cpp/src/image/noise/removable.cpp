@@ -84,20 +84,28 @@ class Evidence {
     return rises;
   }
 
-  // The same from the grain around each node, were the noise white.
-  Grid white_rises() const {
-    const auto around = [&](const Values& values) -> Grid {
-      return square_sums(square_sums(padded(nodes_.spread(values), kSquareSide - 1)));
+  // The same from the grain around each node, were the noise white. A rise counts if the cells
+  // there are white, or as far as the model has it too. That may change quickly, so it takes fewer
+  // cells.
+  Grid white_rises(const Grid& modelled) const {
+    const auto around = [&](const Values& values, int side) -> Grid {
+      const auto sums = [&](const Values& terms) {
+        const Grid grid = padded(nodes_.spread(terms), side - 1);
+        return square_sums(square_sums(grid, side, side), side, side);
+      };
+      return sums(cells_.usable * values) / sums(cells_.usable).max(1e-9);
     };
-    const Grid weight = around(cells_.usable).max(1e-9);
-    const auto mean_log = [&](const Values& ratios) -> Grid {
-      return around(cells_.usable * ratios.log().max(-kDeepestLog).min(kDeepestLog)) / weight;
+    const auto logs = [](const Values& ratios) -> Values {
+      return ratios.log().max(-kDeepestLog).min(kDeepestLog);
     };
     const Values rounding = cells_.rounding / 12, grain = cells_.grain + rounding;
-    const Grid rises = mean_log(grain / (growth() * variance(&NoiseBands::finest))) + kLogGrainBias,
-               white = kWhiteHere((mean_log((cells_.roughness + rounding) / grain) / 2).exp());
-    const Grid levels = kManyLevels(around(cells_.usable * cells_.shape.min(0.0)) / weight);
-    return white * levels * (rises - kLogGrainChance).max(0.0) + (rises + kLogGrainChance).min(0.0);
+    const Values own = logs(grain / (growth() * variance(&NoiseBands::finest))) + kLogGrainBias,
+                 slope = logs((cells_.roughness + rounding) / grain) / 2;
+    const Grid rises = around(own, kSquareSide),
+               white = kWhiteHere(around(slope, kSquareSide).exp()) *
+                       kManyLevels(around(cells_.shape.min(0.0), kSquareSide));
+    const Grid confirmed = modelled.min(around(own, 2) - kLogGrainChance).max(0.0);
+    return confirmed.max(white * (rises - kLogGrainChance)) + (rises + kLogGrainChance).min(0.0);
   }
 
   double whiteness() const {
@@ -177,7 +185,7 @@ NoiseModel removable(const Sample& sample, const Lattice& lattice, const Statist
     const double in_map = evidence.belief(evidence.at_cells(modelled), kEvenOnMap);
     const Grid correlated =
         in_map * modelled + (1 - in_map) * modelled.min(2 * std::log(std::max(harmless, 1.0)));
-    const Grid rises = white * evidence.white_rises() + (1 - white) * correlated;
+    const Grid rises = white * evidence.white_rises(modelled) + (1 - white) * correlated;
     model.map = rises.isZero(0) ? NoiseMap{} : map_of(rises, lattice);
     factors = evidence.at_cells(rises);
     belief = std::max(belief, in_map);
