@@ -126,26 +126,25 @@ class Steering {
   std::vector<float> straight_;
 };
 
-// One pass over `part`, which is in squares. Those outside the tile stay missing.
-void run_pass(const Pass& pass, const Steering& steering, const Grid& part, const Plane& from,
-              const Plane& to) {
+// One pass over `part` of the plane k. `part` is in squares, and those outside the tile stay
+// missing.
+void run_pass(const Pass& pass, const Steering& steering, const Grid& part, int k,
+              const Plane& from, const Plane& to) {
   const Grid& squares = steering.squares;
   const Index left = std::max(part.left, squares.left),
               right = std::min(part.left + part.width, squares.left + squares.width);
   for (Index y = part.top; y < part.top + part.height; ++y) {
     const bool inside = y >= squares.top && y < squares.top + squares.height;
     const Index top = y * kSteeredSide;
-    for (int k = 0; k < to.layout.channels; ++k) {
-      if (inside) {
-        kernels<SteerKernels>().smooth(
-            at(from, top, left * kSteeredSide, k), steering.from(y, left, pass.across), pass.stride,
-            right - left, to.layout.row_size(), at(to, top, left * kSteeredSide, k));
-      }
-      for (Index row = top; row < top + kSteeredSide; ++row) {
-        const auto place = [&](Index square) { return at(to, row, square * kSteeredSide, k); };
-        std::fill(place(part.left), place(inside ? left : right), kMissing);
-        std::fill(place(right), place(part.left + part.width), kMissing);
-      }
+    if (inside) {
+      kernels<SteerKernels>().smooth(at(from, top, left * kSteeredSide, k),
+                                     steering.from(y, left, pass.across), pass.stride, right - left,
+                                     to.layout.row_size(), at(to, top, left * kSteeredSide, k));
+    }
+    for (Index row = top; row < top + kSteeredSide; ++row) {
+      const auto place = [&](Index square) { return at(to, row, square * kSteeredSide, k); };
+      std::fill(place(part.left), place(inside ? left : right), kMissing);
+      std::fill(place(right), place(part.left + part.width), kMissing);
     }
   }
 }
@@ -168,13 +167,16 @@ void smooth_along(const Tile& tile, const Statistics& statistics, double length,
     const Plane original = source.read(area, Beyond::missing, scratch);
     const Plane turns[] = {scratch.plane(area, source.planes()),
                            scratch.plane(area, source.planes())};
-    const Plane* from = &original;
-    Index margin = plan.reach;
-    for (const Pass& pass : plan.passes) {
-      const Plane& to = turns[from == &turns[0]];
-      margin -= pass.reach();
-      run_pass(pass, steering, grown(block, margin).coarser(kSteeredSide), *from, to);
-      from = &to;
+    const Plane* from = nullptr;
+    for (int k = 0; k < source.planes(); ++k) {  // one at a time, which fits the cache
+      from = &original;
+      Index margin = plan.reach;
+      for (const Pass& pass : plan.passes) {
+        const Plane& to = turns[from == &turns[0]];
+        margin -= pass.reach();
+        run_pass(pass, steering, grown(block, margin).coarser(kSteeredSide), k, *from, to);
+        from = &to;
+      }
     }
     apply_changes(source, original, *from, block, result, scratch);
   });

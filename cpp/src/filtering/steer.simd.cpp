@@ -1,23 +1,12 @@
 // A quad is one row of a square.
 #include "filtering/steer_kernels.hpp"
-#include "simd/gathers.hpp"
+#include "simd/quads.hpp"
 
 namespace edgefold {
 namespace {
 
 using Size = std::ptrdiff_t;
 using Square = Floats[kSteeredSide];
-
-EDGEFOLD_INLINE Floats one_for_each_quad(const float* from) {
-#if defined(__AVX512F__)
-  return _mm512_permutexvar_ps(to_ints(lane_numbers()) >> 2,
-                               _mm512_castps128_ps512(load_quad(from)));
-#else
-  return join_quads([&](int lane) EDGEFOLD_IN_PLACE {
-    return decltype(load_quad(from))(xsimd::make_sized_batch_t<float, 4>(from[lane / 4]));
-  });
-#endif
-}
 
 // For a vector of squares, a point on the path of each: whole pixels, and what is left over.
 struct Points {
@@ -41,11 +30,8 @@ EDGEFOLD_INLINE void interpolate(const float* from, const Points& points, int fi
   Floats above;
   EDGEFOLD_UNROLL(5)
   for (int y = 0; y <= kSteeredSide; ++y, from += stride) {
-    const auto quads = [&](int x) EDGEFOLD_IN_PLACE {
-      return join_quads([&](int lane)
-                            EDGEFOLD_IN_PLACE { return load_quad(from + at[lane / 4] + x); });
-    };
-    const Floats left = quads(0), row = left + across * (quads(1) - left);
+    const auto [left, right] = quads_and_next(from, at);
+    const Floats row = left + across * (right - left);
     if (y > 0) to[y - 1] = above + down * (row - above);
     above = row;
   }
