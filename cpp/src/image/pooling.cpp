@@ -23,6 +23,10 @@ Pooler::Pooler(Rows source, const Window& window, int scratch_channels)
 
 void Pooler::pool(Index y, int channels, float* to) {
   const float* const* rows = rows_under(y);
+  if (pools_at_once(window_.taps(), window_.step) && in_.left % window_.step == 0) {
+    return kernels_.pool(rows, in_.stride(), window_.weights.data(), window_.taps(), channels,
+                         out_.width, out_.stride(), to);
+  }
   for (int channel = 0; channel < channels; ++channel) {
     kernels_.sum_down(rows, channel * in_.stride(), window_.weights.data(), window_.taps(),
                       in_.width, scratch(0));

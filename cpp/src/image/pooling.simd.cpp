@@ -10,6 +10,8 @@ using Size = std::ptrdiff_t;
 // A longer sum would wait for its own chain of additions, so several go side by side.
 constexpr int kMostShortTaps = 9, kChains = 8;
 
+constexpr Size kAhead = 512;  // the newest row comes from memory, and the next channel follows it
+
 // Returns how many elements it did.
 Size sum_down_long(const float* const* rows, Size offset, const float* weights, int taps,
                    Size count, float* to) {
@@ -33,7 +35,6 @@ Size sum_down_long(const float* const* rows, Size offset, const float* weights, 
 
 void sum_down(const float* const* rows, Size offset, const float* weights, int taps, Size count,
               float* to) {
-  constexpr Size kAhead = 512;  // the newest row comes from memory, and the next channel follows it
   const Size done =
       taps > kMostShortTaps ? sum_down_long(rows, offset, weights, taps, count, to) : 0;
   with_taps(weights, taps, [=](auto weight) {
@@ -73,6 +74,7 @@ void sum_along(const float* from, const float* weights, int taps, int step, Size
     return with_taps(weights, taps, [=](const auto weight) {
       for (Size i = 0; i < count; i += kLanes) {
         const float* at = from + 2 * i;
+        prefetch(to + i + kAhead);
         store(to + i, even_lanes(sum_from(weight, at), sum_from(weight, at + kLanes)));
       }
     });
@@ -85,6 +87,59 @@ void sum_along(const float* from, const float* weights, int taps, int step, Size
     for (int k = 0; k < taps; ++k) sum += weights[k] * from[k];
     to[i] = sum;
   }
+}
+
+void blend(const float* const* rows, const float* weights, int taps, int channels, Size count,
+           Size stride, float* to) {
+  with_taps(weights, taps, [=](auto weight) {
+    const Column column(weight, rows);
+    for (Size first = 0; first < channels * stride; first += stride) {
+      for (Size i = first; i < first + count; i += kLanes)
+        store(to + i, weighted_sum(weight, [&](int k) { return load(column.rows[k] + i); }));
+    }
+  });
+}
+
+// It adds in the order of sum_down and sum_along, and so gives their bytes.
+template <int kTaps>
+void pool_with(const float* const* rows, Size row_stride, const float* weights, int channels,
+               Size count, Size stride, float* to) {
+  const Taps<kTaps> weight(weights);
+  const Column column(weight, rows);
+  for (Size offset = 0; offset < channels * row_stride; offset += row_stride, to += stride) {
+    const auto down = [&](Size i) EDGEFOLD_IN_PLACE {
+      prefetch(column.rows[kTaps - 1] + offset + i + kAhead);
+      return weighted_sum(weight, [&](int k) { return load(column.rows[k] + offset + i); });
+    };
+    if constexpr (kTaps % 2) {
+      Neighbours sums(down(-kLanes), down(0));
+      for (Size i = 0; i < count; i += kLanes) {
+        sums.advance(down(i + kLanes));
+        store(to + i, weighted_sum(weight, [&](int k) { return sums.at(k - kTaps / 2); }));
+      }
+    } else {
+      const Floats before = down(-kLanes), first = down(0), second = down(kLanes);
+      Neighbours even(even_lanes(before, before), even_lanes(first, second));
+      Neighbours odd(odd_lanes(before, before), odd_lanes(first, second));
+      for (Size i = 0; i < count; i += kLanes) {
+        const Floats low = down(2 * i + 2 * kLanes);
+        const Floats high = i + kLanes < count ? down(2 * i + 3 * kLanes) : low;
+        even.advance(even_lanes(low, high)), odd.advance(odd_lanes(low, high));
+        prefetch(to + i + kAhead);
+        store(to + i, weighted_sum(weight, [&](int k) {
+                const int place = k + 1 - kTaps / 2;
+                return (place & 1 ? odd : even).at(place >> 1);
+              }));
+      }
+    }
+  }
+}
+
+void pool(const float* const* rows, Size row_stride, const float* weights, int taps, int channels,
+          Size count, Size stride, float* to) {
+  constexpr decltype(&pool_with<4>) kByTaps[] = {pool_with<4>, pool_with<5>, pool_with<6>,
+                                                 pool_with<7>};
+  kByTaps[taps - 4](rows, row_stride, weights, channels, count, stride, to);
 }
 
 void enlarge(const float* near, const float* far, Size count, float* to) {
@@ -102,7 +157,7 @@ void enlarge(const float* near, const float* far, Size count, float* to) {
 
 template <>
 const PoolingKernels& kernel_table<PoolingKernels, kIsa>() {
-  static constexpr PoolingKernels table{sum_down, sum_along, enlarge};
+  static constexpr PoolingKernels table{sum_down, sum_along, blend, pool, enlarge};
   return table;
 }
 

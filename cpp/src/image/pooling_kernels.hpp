@@ -13,6 +13,10 @@ EDGEFOLD_INLINE constexpr float tent(int tap, int scale) {
   return ((tap < scale ? tap : 2 * scale - 1 - tap) + 0.5f) / (scale * scale);
 }
 
+constexpr bool pools_at_once(int taps, int step) {
+  return step == 1 ? taps == 5 || taps == 7 : step == 2 && (taps == 4 || taps == 6);
+}
+
 struct PoolingKernels {
   using Size = std::ptrdiff_t;
 
@@ -21,6 +25,14 @@ struct PoolingKernels {
                    Size count, float* to);
   void (*sum_along)(const float* from, const float* weights, int taps, int step, Size count,
                     float* to);
+
+  // sum_down for each channel.
+  void (*blend)(const float* const* rows, const float* weights, int taps, int channels, Size count,
+                Size stride, float* to);
+  // Both sums for each channel, with no row in between, under a window that `pools_at_once`. It is
+  // centred on a sample, or with a step of 2 on an even one and the next. The rows have margins.
+  void (*pool)(const float* const* rows, Size row_stride, const float* weights, int taps,
+               int channels, Size count, Size stride, float* to);
 
   // Bilinear doubling of `count` elements, a quarter of the way from one row to the other.
   void (*enlarge)(const float* near, const float* far, Size count, float* to);

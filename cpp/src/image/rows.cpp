@@ -40,7 +40,7 @@ const float* RowSource::row(Index y) {
     return layout_.row(blank_.data(), 0);
   }
   if (!compute_) return layout_.row(memory_, index);
-  const Index slot = index % static_cast<Index>(held_.size());
+  const Index slot = static_cast<unsigned>(index) % static_cast<unsigned>(held_.size());
   float* row = layout_.row(memory_, slot);
   if (held_[slot] != index) write(y, row);
   held_[slot] = index;

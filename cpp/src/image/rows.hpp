@@ -59,6 +59,7 @@ class RowSource {
 
   // Computes a row straight into the caller's memory.
   void write(Index y, float* to) const;
+  void write_bare(Index y, float* to) const { compute_(y, to); }  // without margins
 
   const Layout& layout() const { return layout_; }
   const Grid& grid() const { return layout_.grid; }

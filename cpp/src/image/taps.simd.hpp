@@ -25,7 +25,9 @@ struct AnyTaps {
 
 template <class Loop>
 EDGEFOLD_INLINE void with_taps(const float* weights, int count, Loop loop) {
+  if (count == 2) return loop(Taps<2>(weights));
   if (count == 4) return loop(Taps<4>(weights));
+  if (count == 5) return loop(Taps<5>(weights));
   if (count == 6) return loop(Taps<6>(weights));
   if (count == 7) return loop(Taps<7>(weights));
   if (count == 8) return loop(Taps<8>(weights));

@@ -4,14 +4,11 @@ namespace edgefold::image {
 
 Rows gradients(Rows image, GradientFilter filter, int depth) {
   const Grid grid = image->grid();
-  const auto scratch = std::make_shared<Buffer<float>>();
-  scratch->reserve(2 * grid.stride());
   return computed({grid, GradientRow::channels}, depth, [=](Index y, float* to) {
     const int radius = radius_of(filter);
     const float* rows[2 * GradientTaps::kMostRadius + 1];
     for (int k = -radius; k <= radius; ++k) rows[k + radius] = image->row(y + k);
-    kernels<TensorKernels>().gradients(filter, rows, grid.width, grid.stride(),
-                                       scratch->data() + kMaxLanes, to);
+    kernels<TensorKernels>().gradients(filter, rows, grid.width, grid.stride(), to);
   });
 }
 

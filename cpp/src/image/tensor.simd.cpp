@@ -1,6 +1,7 @@
 #include "image/tensor.simd.hpp"
 
 #include "image/taps.simd.hpp"
+#include "simd/slides.hpp"
 
 namespace edgefold {
 namespace {
@@ -33,52 +34,43 @@ void scharr(const float* const* rows, Size count, Size stride, float* gradients)
   }
 }
 
-template <const GradientTaps& kTaps, class At>
-EDGEFOLD_INLINE Floats smoothed(At at) {
-  const auto pair = [&](int k) { return kTaps.smooth[k] * (at(k) + at(-k)); };
-  const Floats inner = kTaps.smooth[0] * at(0) + pair(1) + pair(2);
-  if constexpr (kTaps.radius == 3) return inner + pair(3);
-  return inner;
-}
-template <const GradientTaps& kTaps, class At>
-EDGEFOLD_INLINE Floats derived(At at) {
-  const auto pair = [&](int k) { return kTaps.derive[k] * (at(k) - at(-k)); };
-  const Floats inner = pair(1) + pair(2);
-  if constexpr (kTaps.radius == 3) return inner + pair(3);
-  return inner;
-}
-
 template <const GradientTaps& kTaps, bool kFallsBack>
-void wide_filter(const float* const* rows, Size count, Size stride, float* scratch,
-                 float* gradients) {
+void wide_filter(const float* const* rows, Size count, Size stride, float* gradients) {
   constexpr int kRadius = kTaps.radius;
   const float* near[2 * kRadius + 1];
   for (int k = 0; k <= 2 * kRadius; ++k) near[k] = rows[k];
-  for (Size i = -kLanes; i < count + kRadius; i += kLanes) {
-    const auto down = [&](int k) { return load(near[kRadius + k] + i); };
-    store_vector(scratch + i, stride, {smoothed<kTaps>(down), derived<kTaps>(down)});
-  }
+  const auto down = [&](Size i) EDGEFOLD_IN_PLACE {
+    const auto at = [&](int k) { return load(near[kRadius + k] + i); };
+    return Vector{smoothed<kTaps>(at), derived<kTaps>(at)};
+  };
+  const Vector before = down(-kLanes), first = down(0);
+  Neighbours level(before.x, first.x), slope(before.y, first.y);
   for (Size i = 0; i < count; i += kLanes) {
-    Vector gradient{derived<kTaps>([&](int k) { return load(scratch + i + k); }),
-                    smoothed<kTaps>([&](int k) { return load(scratch + stride + i + k); })};
+    const Vector next = down(i + kLanes);
+    level.advance(next.x), slope.advance(next.y);
+    Vector gradient{derived<kTaps>([&](int k) EDGEFOLD_IN_PLACE { return level.at(k); }),
+                    smoothed<kTaps>([&](int k) EDGEFOLD_IN_PLACE { return slope.at(k); })};
     // Neither derivative reads the centre.
     const Mask whole = !isnan(gradient.x + gradient.y + load(near[kRadius] + i));
-    if (!all(whole)) {
-      const Vector small =
-          kFallsBack ? scharr_at(near[kRadius - 1] + i, near[kRadius] + i, near[kRadius + 1] + i)
-                           .times(kFallbackTrust)
-                     : Vector{NAN, NAN};
-      gradient = {select(whole, gradient.x, small.x), select(whole, gradient.y, small.y)};
+    if (all(whole)) {
+      store_vector(gradients + i, stride, gradient);
+      store(gradients + i + GradientRow::trust * stride, Floats(1));
+      continue;
     }
+    const Vector small =
+        kFallsBack ? scharr_at(near[kRadius - 1] + i, near[kRadius] + i, near[kRadius + 1] + i)
+                         .times(kFallbackTrust)
+                   : Vector{NAN, NAN};
+    gradient = {select(whole, gradient.x, small.x), select(whole, gradient.y, small.y)};
     store_gradient(gradients + i, stride, gradient, choose(whole, 1, kFallbackTrust));
   }
 }
 
 void gradients(GradientFilter filter, const float* const* rows, Size count, Size stride,
-               float* scratch, float* to) {
+               float* to) {
   if (filter == GradientFilter::scharr) return scharr(rows, count, stride, to);
   (filter == GradientFilter::sobel ? wide_filter<kSobel, false>
-                                   : wide_filter<kFarid, true>)(rows, count, stride, scratch, to);
+                                   : wide_filter<kFarid, true>)(rows, count, stride, to);
 }
 
 // Their tensor.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "image/tensor_kernels.hpp"
-#include "simd/lanes.hpp"
+#include "simd/inverses.hpp"
 
 namespace edgefold {
 namespace {
@@ -16,7 +16,7 @@ struct Vector {
   Floats x, y;
   EDGEFOLD_INLINE Floats square() const { return x * x + y * y; }
   EDGEFOLD_INLINE Vector times(Floats factor) const { return {x * factor, y * factor}; }
-  EDGEFOLD_INLINE Vector unit() const { return times(1.0f / sqrt(square() + kTiny)); }
+  EDGEFOLD_INLINE Vector unit() const { return times(inverse_root(square() + kTiny)); }
 };
 
 EDGEFOLD_INLINE Vector load_vector(const float* from, Size stride) {
@@ -25,6 +25,22 @@ EDGEFOLD_INLINE Vector load_vector(const float* from, Size stride) {
 EDGEFOLD_INLINE void store_vector(float* to, Size stride, Vector value) {
   store(to, value.x);
   store(to + stride, value.y);
+}
+
+// A filter along one axis, where at(k) is the sample k steps on.
+template <const GradientTaps& kTaps, int kLast = kTaps.radius, class At>
+EDGEFOLD_INLINE Floats smoothed(At at) {
+  if constexpr (kLast == 0) {
+    return kTaps.smooth[0] * at(0);
+  } else {
+    return smoothed<kTaps, kLast - 1>(at) + kTaps.smooth[kLast] * (at(kLast) + at(-kLast));
+  }
+}
+template <const GradientTaps& kTaps, int kLast = kTaps.radius, class At>
+EDGEFOLD_INLINE Floats derived(At at) {
+  const Floats outer = kTaps.derive[kLast] * (at(kLast) - at(-kLast));
+  if constexpr (kLast > 1) return derived<kTaps, kLast - 1>(at) + outer;
+  return outer;
 }
 
 struct Gram {

@@ -44,9 +44,9 @@ constexpr int radius_of(GradientFilter filter) { return taps_of(filter).radius; 
 struct TensorKernels {
   using Size = std::ptrdiff_t;
 
-  // A GradientRow from 2 * radius + 1 rows. `scratch` has two channels and room on both sides.
+  // A GradientRow from 2 * radius + 1 rows.
   void (*gradients)(GradientFilter filter, const float* const* rows, Size count, Size stride,
-                    float* scratch, float* to);
+                    float* to);
 
   // The tensor of each column of `taps` rows of gradients: first all but its support, then that.
   void (*gram)(const float* const* rows, Size row_stride, const float* weights, int taps,

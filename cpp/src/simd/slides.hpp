@@ -14,7 +14,9 @@ struct LanesFrom {
 // Lanes kFirst onwards of two vectors laid end to end.
 template <int kFirst>
 EDGEFOLD_INLINE Floats slide(Floats low, Floats high) {
-#if defined(__AVX2__) && !defined(__AVX512F__)
+#if defined(__AVX512F__)
+  return as_floats(Ints(_mm512_alignr_epi32(as_ints(high), as_ints(low), kFirst)));
+#elif defined(__AVX2__)
   const __m256i middle = _mm256_castps_si256(_mm256_permute2f128_ps(low, high, 0x21));
   if (kFirst == 4) return _mm256_castsi256_ps(middle);
   return _mm256_castsi256_ps(
@@ -61,13 +63,48 @@ class RowCursor {
   Floats next_;
 };
 
-struct EvenLanes {
-  static constexpr unsigned get(unsigned lane, unsigned) { return 2 * lane; }
+// Three vectors of a row that is computed as it goes, and is never stored.
+class Neighbours {
+ public:
+  EDGEFOLD_INLINE Neighbours(Floats before_first, Floats first)
+      : here_(before_first), next_(first) {}
+  EDGEFOLD_INLINE void advance(Floats next) { last_ = here_, here_ = next_, next_ = next; }
+
+  // For a constant from -3 to 3.
+  EDGEFOLD_INLINE Floats at(int offset) const {
+    switch (offset) {
+      case -3:
+        return slide<kLanes - 3>(last_, here_);
+      case -2:
+        return slide<kLanes - 2>(last_, here_);
+      case -1:
+        return slide<kLanes - 1>(last_, here_);
+      case 1:
+        return slide<1>(here_, next_);
+      case 2:
+        return slide<2>(here_, next_);
+      case 3:
+        return slide<3>(here_, next_);
+      default:
+        return here_;
+    }
+  }
+
+ private:
+  Floats last_ = 0, here_, next_;
+};
+
+template <int kFirst>
+struct AlternateLanes {
+  static constexpr unsigned get(unsigned lane, unsigned) { return 2 * lane + kFirst; }
 };
 
 // Of two vectors laid end to end.
 EDGEFOLD_INLINE Floats even_lanes(Floats low, Floats high) {
-  return shuffle(low, high, xsimd::make_batch_constant<unsigned, EvenLanes>());
+  return shuffle(low, high, xsimd::make_batch_constant<unsigned, AlternateLanes<0>>());
+}
+EDGEFOLD_INLINE Floats odd_lanes(Floats low, Floats high) {
+  return shuffle(low, high, xsimd::make_batch_constant<unsigned, AlternateLanes<1>>());
 }
 
 }  // namespace
