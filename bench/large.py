@@ -40,7 +40,7 @@ def status(name: str) -> int:
 def measure_mapped(path: Path, function: str, options: dict) -> list[str]:
     """In a fresh process. Pages of the file do not count: the system drops them at need."""
     image = np.load(path, mmap_mode="r")
-    getattr(ef, function)(image[:64, :64])
+    getattr(ef, function)(image[(slice(64),) * image.ndim])
     seen, done = [status("RssAnon")], threading.Event()
 
     def watch() -> None:
@@ -55,7 +55,8 @@ def measure_mapped(path: Path, function: str, options: dict) -> list[str]:
     if isinstance(result, np.ndarray):
         kept = result.nbytes
     else:
-        kept = 40 * len(result) if function == "detect" else 13 * result.angle.size
+        each = {"detect": 40, "orientation": 13, "orientation3d": 20}[function]
+        kept = each * (len(result) if function == "detect" else result.energy.size)
     extra = max(*seen, status("RssAnon")) - seen[0] - kept
     memory = f"{extra / 1e6:.0f} MB extra, {extra / image.size:.2f} bytes/px"
     return [f"{seconds / image.size * 1e9:.1f}", f"{kept / 1e6:.0f}", memory]

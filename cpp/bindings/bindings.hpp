@@ -46,6 +46,7 @@ void bind_manifold(py::module_& module);
 void bind_edges(py::module_& module);
 void bind_training(py::module_& module);
 void bind_orientation(py::module_& module);
+void bind_volume(py::module_& module);
 void bind_output(py::module_& module);
 void bind_corners(py::module_& module);
 void bind_segments(py::module_& module);

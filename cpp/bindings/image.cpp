@@ -66,16 +66,17 @@ void bind_sample(py::module_& module) {
 
 // Every field, in the order of a pickle.
 auto fields_of(Statistics& statistics) {
-  auto& [offset, gain, noise, range, step, model] = statistics;
+  auto& [offset, gain, noise, range, step, stair, model] = statistics;
   auto& [planes, growth, quiet_level, map, typical, independence, evidence] = model;
   auto& [factors, rows, columns, top, left, pitch] = map;
   const auto bands = [](NoiseBands& plane) {
     auto& [finest, pixel, gradient, broad] = plane;
     return std::tie(finest, pixel, gradient, broad);
   };
-  return std::tuple_cat(std::tie(offset, gain, noise, range, step, growth, quiet_level, typical),
-                        std::tie(factors, rows, columns, top, left, pitch, independence, evidence),
-                        bands(planes[0]), bands(planes[1]), bands(planes[2]));
+  return std::tuple_cat(
+      std::tie(offset, gain, noise, range, step, stair, growth, quiet_level, typical),
+      std::tie(factors, rows, columns, top, left, pitch, independence, evidence), bands(planes[0]),
+      bands(planes[1]), bands(planes[2]));
 }
 
 Statistics unpickled(const py::tuple& state) {

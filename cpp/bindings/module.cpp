@@ -11,6 +11,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   bind_edges(module);
   bind_training(module);
   bind_orientation(module);
+  bind_volume(module);
   bind_output(module);
   bind_corners(module);
   bind_segments(module);

@@ -1,5 +1,6 @@
 #include "bindings/bindings.hpp"
 #include "orientation/field.hpp"
+#include "orientation/square_pixels.hpp"
 
 namespace edgefold::bindings {
 namespace {
@@ -7,11 +8,13 @@ namespace {
 using orientation::Method;
 using orientation::Options;
 
-Options make_options(const std::string& method, int window, int levels, int step) {
+Options make_options(const std::string& method, int window, int levels, int step,
+                     std::optional<std::array<double, 2>> spacing) {
   const Method chosen = method == "adaptive" ? Method::adaptive
                         : method == "wilson" ? Method::wilson
                                              : Method::multiscale;
-  return {chosen, window, levels, step};
+  return {chosen, window, levels, step,
+          orientation::reductions_of(spacing.value_or(std::array{1.0, 1.0}))};
 }
 
 // The float planes share one allocation, which malloc recycles where it would return three to the
@@ -54,8 +57,10 @@ Array<float> p_value(const Array<float>& coherence, const Array<std::uint8_t>& s
 void bind_orientation(py::module_& module) {
   py::class_<Options>(module, "OrientationOptions")
       .def(py::init(&make_options), py::arg("method"), py::arg("window"), py::arg("levels"),
-           py::arg("step"))
+           py::arg("step"), py::arg("spacing") = py::none())
       .def("halo", &orientation::halo);
+  module.attr("most_reduction") = orientation::kMostReduction;
+  module.def("least_coherence", &orientation::least_coherence);
   module.def("measure_orientation", &measure);
   module.def("dominance", &dominance);
   module.def("p_value", &p_value);

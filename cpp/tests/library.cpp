@@ -210,6 +210,25 @@ TEST_ON_EACH_ISA(library_measures_orientation) {
   }
 }
 
+TEST(library_measures_volumes_of_unequal_voxels) {
+  constexpr int kSide = 30;
+  std::vector<float> rods;  // along (1, 0, 1), with slices 2 apart
+  for (int i = 0; i < kSide * kSide * kSide; ++i) {
+    const int x = i % kSide, y = i / kSide % kSide, z = 2 * (i / kSide / kSide);
+    rods.push_back(static_cast<float>(std::cos(0.3 * (x - z)) + std::cos(0.4 * y)));
+  }
+  const ef::VolumeView volume({rods.data(), kSide, kSide}, kSide);
+  ef::Orientation3DOptions options;
+  options.spacing = {2, 1, 1}, options.step = 4;
+  const ef::Field3D field = ef::orientation3d(volume, options);
+  CHECK(field.depth == 8 && field.vector.size() == 3 * 8 * 8 * 8);
+  const std::size_t middle = (4 * 8 + 4) * 8 + 4;
+  CHECK_NEAR(field.vector[3 * middle] * field.vector[3 * middle + 2], 0.5, 1e-3);
+  CHECK(field.coherence[middle] > 0.8);
+  options.spacing[1] = 0;
+  CHECK_THROWS(invalid_argument, "spacing", ef::orientation3d(volume, options));
+}
+
 TEST(library_measures_sharpness) {
   for (const double blur : {0.8, 2.0, 5.0}) {
     const auto picture = render(400, 300, [](double x, double y) { return x - y / 7 - 180; }, blur);

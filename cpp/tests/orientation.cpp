@@ -1,6 +1,7 @@
 // The orientation methods against twins on whole planes. A doubled angle is a complex number.
 #include <complex>
 
+#include "orientation/kalman.hpp"
 #include "orientation/methods.hpp"
 #include "orientation/tuning.hpp"
 #include "tests/check.hpp"
@@ -114,7 +115,7 @@ Planes corrected(const Planes& priors, const Planes& measured) {
 
 Twin adaptive(const Planes& pixels, const Options& options) {
   const image::Window halving = binomial_window(kTensorHalvingTaps);
-  const image::Window window = orientation::adaptive::level_window(options);
+  const image::Window window = orientation::level_window(options.window);
   std::vector<std::vector<Planes>> windows(options.levels);
   std::vector<Planes> octaves;
   Planes reduced = pixels;

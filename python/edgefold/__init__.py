@@ -14,8 +14,10 @@ from edgefold._measure.segments import Segments, segments
 from edgefold._measure.shapes import Shapes, shapes
 from edgefold._measure.sharpness import Sharpness, sharpness
 from edgefold._orientation.field import Field
+from edgefold._orientation.field3d import Dominant3D, Field3D
 from edgefold._orientation.summary import Dominant
 from edgefold._orientation.survey import orientation
+from edgefold._orientation.survey3d import orientation3d
 from edgefold._run.map import map as map
 from edgefold._run.runtime import __version__, runtime
 
@@ -28,9 +30,11 @@ __all__ = [
     "Crossings",
     "Detector",
     "Dominant",
+    "Dominant3D",
     "Edges",
     "EllipseFit",
     "Field",
+    "Field3D",
     "LineFit",
     "Manifold",
     "PlaneInfo",
@@ -50,6 +54,7 @@ __all__ = [
     "imread",
     "models",
     "orientation",
+    "orientation3d",
     "planes",
     "runtime",
     "segments",

@@ -222,9 +222,21 @@ def reduced(tile: Tile, statistics: Statistics, scale: int, /) -> NDArray[np.flo
 # cpp/bindings/orientation.cpp
 
 class OrientationOptions:
-    def __init__(self, method: str, window: int, levels: int, step: int) -> None: ...
+    def __init__(
+        self,
+        method: str,
+        window: int,
+        levels: int,
+        step: int,
+        spacing: Sequence[float] | None = None,
+    ) -> None: ...
     def halo(self) -> int: ...
 
+most_reduction: float
+
+def least_coherence(
+    options: OrientationOptions, independence: float, alpha: float, /
+) -> list[float]: ...
 def measure_orientation(
     tile: Tile, statistics: Statistics, options: OrientationOptions, threads: int, /
 ) -> tuple[NDArray[np.float32], NDArray[np.uint8]]: ...
@@ -236,6 +248,28 @@ def p_value(
     independence: float,
     /,
 ) -> NDArray[np.float32]: ...
+
+# cpp/bindings/volume.cpp
+
+class VolumeOptions:
+    def __init__(
+        self, window: int, levels: int, step: int, spacing: Sequence[float] | None
+    ) -> None: ...
+    def halo(self) -> list[int]: ...
+
+def volume_statistics(slice_at: Callable[[int], Tile], size: Sequence[int], /) -> Statistics: ...
+def measure_volume(
+    slice_at: Callable[[int], Tile],
+    start: Sequence[int],
+    size: Sequence[int],
+    may_miss: bool,
+    statistics: Statistics,
+    options: VolumeOptions,
+    threads: int,
+    first_cell: Sequence[int],
+    /,
+    *arrays: NDArray[np.float32],
+) -> None: ...
 
 # cpp/bindings/output.cpp
 
@@ -260,26 +294,29 @@ def min_contrast_of_segments(statistics: Statistics) -> float: ...
 def refine_corners(
     image: Tile, statistics: Statistics, points: NDArray[np.float64], threads: int, /
 ) -> NDArray[np.float64]: ...
-def angle_histogram(
-    angle: NDArray[np.float32],
-    chosen: NDArray[np.bool_],
-    weights: NDArray[np.float64] | None,
-    bins: int,
-    /,
-) -> NDArray[np.float64]: ...
-def angle_resultant(
-    angle: NDArray[np.float32],
-    chosen: NDArray[np.bool_],
-    weights: NDArray[np.float64] | None,
-    /,
-) -> tuple[float, float, float, int]: ...
+
+class Ballot:
+    def __init__(
+        self,
+        coherence: NDArray[np.float32],
+        energy: NDArray[np.float32],
+        support: NDArray[np.uint8] | None,
+        weights: NDArray[np.float32] | None,
+        least_coherence: list[float],
+        least_energy: float,
+        full_strength: float,
+        /,
+    ) -> None: ...
+    def votes(self) -> NDArray[np.float32]: ...
+    def histogram(self, angle: NDArray[np.float32], bins: int, /) -> NDArray[np.float64]: ...
+    def resultant(self, angle: NDArray[np.float32], /) -> list[float]: ...
+    def resultants_by_label(
+        self, angle: NDArray[np.float32], step: int, labels: Tile, /
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
+    def scatter(self, vectors: NDArray[np.float32], /) -> tuple[list[float], float]: ...
+
 def paint_field(
-    angle: NDArray[np.float32],
-    coherence: NDArray[np.float32],
-    rows: NDArray[np.intp],
-    columns: NDArray[np.intp],
-    image: Tile,
-    /,
+    angle: NDArray[np.float32], coherence: NDArray[np.float32], step: int, image: Tile, /
 ) -> NDArray[np.uint8]: ...
 
 # `edges` is an Edges, `points` that or (n, 2), and a fit is the fields of its result, in order.

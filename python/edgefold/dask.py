@@ -27,7 +27,10 @@ from edgefold._io import tiling
 from edgefold._io.curves import Encoding, named
 from edgefold._io.images import Image, Source, check_mask, check_pixels
 from edgefold._io.tiling import Job, Span
+from edgefold._io.volumes import Volume
+from edgefold._orientation.field import PLANES
 from edgefold._orientation.survey import Survey, public_options
+from edgefold._orientation.survey3d import Survey3D, check_options
 from edgefold._run import checks
 
 try:
@@ -36,7 +39,16 @@ try:
 except ImportError as error:
     raise ImportError('edgefold.dask needs Dask: pip install "edgefold[dask]"') from error
 
-__all__ = ["denoise", "detect", "detect_tiles", "orientation", "orientation_planes", "smooth_along"]
+__all__ = [
+    "denoise",
+    "detect",
+    "detect_tiles",
+    "orientation",
+    "orientation3d",
+    "orientation3d_arrays",
+    "orientation_planes",
+    "smooth_along",
+]
 
 T = TypeVar("T")
 
@@ -127,7 +139,7 @@ def orientation_planes(
             np.float32,
             step=surveys[0].options["step"],
         )
-        for name in ("angle", "coherence", "energy", "dominance", "p_value")
+        for name in PLANES
     }
 
 
@@ -165,6 +177,64 @@ def _filtered(chunked: "_Chunked", filters: list[Filter]) -> Any:
     if isinstance(da.utils.meta_from_array(pixels), np.ma.MaskedArray):
         return da.ma.masked_array(result, da.ma.getmaskarray(pixels).rechunk(result.chunks))
     return result
+
+
+def orientation3d(volume: Any, *, mask: Any = None, threads: int | None = 1, **options: Any) -> Any:
+    """Compute ``ef.orientation3d`` of a chunked volume: the same ``Field3D``, whatever the chunks.
+
+    `volume` is (..., D, H, W), and `mask` that or (D, H, W). The other arguments are as for
+    ``detect``, with the options of ``ef.orientation3d``.
+    """
+    surveys, boxes = _volume_boxes(volume, mask, threads, options)
+    volumes = dask.compute(*(list(own) for own in boxes.reshape(len(surveys), -1)))
+    fields = map(Survey3D.join, surveys, volumes)
+    return np.fromiter(fields, object).reshape(boxes.shape[:-1])[()]
+
+
+def orientation3d_arrays(
+    volume: Any, *, mask: Any = None, threads: int | None = 1, **options: Any
+) -> dict[str, Any]:
+    """``orientation3d`` as lazy Dask arrays, for fields larger than memory.
+
+    The keys are ``vector``, ``coherence`` and ``energy``. Compute or store those you want in one
+    call, and they share the work.
+    """
+    (survey, *_), boxes = _volume_boxes(volume, mask, threads, options)
+    sizes = [[len(span.own[:: survey.options["step"]]) for span in axis] for axis in survey.spans()]
+    last_axes = {"vector": [[3]], "coherence": [], "energy": []}
+    return {
+        name: _from_tiles([box[n] for box in boxes.flat], boxes.shape[:-1], sizes + last, "f4")
+        for n, (name, last) in enumerate(last_axes.items())
+    }
+
+
+def _volume_boxes(
+    volume: Any, mask: Any, threads: int | None, options: dict[str, Any]
+) -> tuple[list[Survey3D], Any]:
+    """Each volume's survey, and the delayed results of its boxes, on an axis after the leading."""
+    options, request = check_options(**options), checks.thread_request(threads)
+    voxels = _chunked_array("volume", volume)
+    leading = voxels.shape[:-3]
+    if 0 in leading:
+        raise ValueError(f"volume is empty: its shape is {voxels.shape}")
+    if mask is not None:
+        mask = _chunked_array("mask", mask)
+        check_mask(mask, voxels.shape[-3:] if mask.ndim <= 3 else voxels.shape)
+        mask = da.broadcast_to(mask, voxels.shape)
+    surveys = [
+        Survey3D.of(Volume.of(voxels[at], None if mask is None else mask[at]), options, request)
+        for at in np.ndindex(leading)
+    ]
+    spans = surveys[0].spans()
+    places = [dask.delayed(box, traverse=False) for box in itertools.product(*spans)]
+    pieces = _cut(voxels, len(leading), spans)
+    masks = [None] * len(pieces) if mask is None else _cut(mask, len(leading), spans)
+    tasks = itertools.product([dask.delayed(survey.in_box) for survey in surveys], places)
+    boxes = (
+        work(piece, present, box)
+        for (work, box), piece, present in zip(tasks, pieces, masks, strict=True)
+    )
+    return surveys, np.fromiter(boxes, object).reshape(*leading, -1)
 
 
 class _Chunked:

@@ -73,6 +73,18 @@ def test_from_orientationj():
     assert np.degrees(made.bin_edges[made.counts.argmax()]) == pytest.approx(30, abs=1.01)
 
 
+@pytest.mark.parametrize("sigma", [2, 4])
+def test_the_window_that_matches_a_gaussian(rng, sigma):
+    image = cv2.GaussianBlur(rng.normal(size=(128, 128)), (0, 0), 1.5)
+    gx, gy = (cv2.Scharr(image, -1, *order) / 32 for order in [(1, 0), (0, 1)])
+    energy = cv2.GaussianBlur(gx**2 + gy**2, (0, 0), sigma)
+    misfit = {
+        window: np.std(ef.orientation(image, method="single", window=window).energy - energy)
+        for window in range(3, 20)
+    }
+    assert min(misfit, key=misfit.get) == pytest.approx(3.5 * sigma, rel=0.15)
+
+
 def test_into_pandas():
     made = follow("Into pandas")
     expected = [(len(contour), np.median(contour.blur)) for contour in made.contours]

@@ -113,6 +113,8 @@ def test_tiles_refit_on_the_callers_manifold(rng, use_small_tiles):
         ((333, 450, 3), {"method": "multiscale", "step": 7}),
         ((230, 301), {"method": "single", "window": 16, "step": 16}),
         ((500, 460), {"levels": 3, "step": 3}),
+        ((420, 460), {"levels": 2, "spacing": (1.7, 1)}),
+        ((330, 301), {"method": "multiscale", "levels": 2, "step": 2, "spacing": (1, 2)}),
     ],
 )
 def test_tiles_give_the_whole_field(rng, use_small_tiles, shape, options):

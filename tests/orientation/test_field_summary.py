@@ -72,6 +72,81 @@ def test_the_faint_surroundings_of_a_fibre_do_not_count(hot_pixel):
     assert mean.angle == pytest.approx(np.arctan2(0.6, 0.8), abs=0.02)
 
 
+@pytest.mark.parametrize(("size", "places"), [(256, (-70, 0, 60)), (700, (0,))])
+def test_faint_banding_does_not_outvote_clear_fibres(rng, size, places):
+    y, x = np.mgrid[:size, :size] - size / 2
+    fibres = sum(np.exp(-((0.5 * x + 0.75**0.5 * y - at) ** 2) / 4.5) for at in places)
+    field = ef.orientation(100 * fibres + rng.normal(0, 3, x.shape) + rng.normal(0, 2, (size, 1)))
+    assert np.degrees(field.dominant(weights=None).angle) < 25
+    assert np.degrees(field.dominant().angle) == pytest.approx(30, abs=0.7)
+    assert field.histogram(bins=18)[0].argmax() in (11, 12)
+    assert np.degrees(field.by_region(x < 0)["angle"]) == pytest.approx([30], abs=0.7)
+
+
+@pytest.mark.parametrize("degrees", [5, -3, 86])
+@pytest.mark.parametrize("thickness", [2, 10])
+def test_a_binary_page_reads_its_skew(degrees, thickness):
+    y, x = np.mgrid[:300, :300]
+    page = (x * np.sin(np.radians(degrees)) + y * np.cos(np.radians(degrees))) % 24 > thickness
+    assert np.degrees(ef.orientation(page).dominant().angle) == pytest.approx(degrees, abs=0.2)
+
+
+@pytest.mark.parametrize("step", [1, 4])
+def test_a_region_has_the_circular_mean_of_its_pixels(rng, step):
+    field = ef.orientation(blobs(rng, 70, 90), step=step)
+    labels = rng.choice([0, -2, 5, 2**40], (10, 9)).repeat(7, 0).repeat(10, 1)
+    table = field.by_region(labels.astype(">i8"), alpha=1)
+    assert list(table) == ["label", "angle", "spread", "order", "share"]
+    assert list(table["label"]) == [-2, 5, 2**40]
+    at_pixels = field.angle.repeat(step, 0).repeat(step, 1)[:70, :90].astype(float)
+    for label, angle, spread in zip(table["label"], table["angle"], table["spread"], strict=True):
+        own = at_pixels[labels == label], np.pi / 2, -np.pi / 2
+        assert (angle, spread) == pytest.approx((circmean(*own), circstd(*own)), abs=1e-5)
+    half = np.broadcast_to(field.x < 30, field.shape)
+    assert field.by_region(half)["angle"] == pytest.approx([field.dominant(weights=half).angle])
+    assert not len(field.by_region(0.0 * labels)["angle"])
+
+
+@pytest.mark.parametrize(
+    "labels", [np.ones((3, 3), int), np.full((70, 90), 0.5), np.full((70, 90), 1j)]
+)
+def test_bad_labels_are_named(field, labels):
+    with pytest.raises((TypeError, ValueError), match="labels"):
+        field.by_region(labels)
+
+
+def test_the_table_has_a_row_for_each_block(rng):
+    field = ef.orientation(blobs(rng, 70, 90), step=10)
+    row = {name: column[2 * 9 + 5] for name, column in field.to_dict().items()}
+    assert (row.pop("x"), row.pop("y"), len(row)) == (54.5, 24.5, 5)
+    assert row == {name: getattr(field, name)[2, 5] for name in row}
+
+
+def test_the_command_prints_regions_and_squares(tmp_path, capsys):
+    image, labels = str(tmp_path / "a.tif"), str(tmp_path / "labels.png")
+    tifffile.imwrite(image, np.hstack([stripes(20), stripes(-50), np.zeros((64, 40))]))
+    numbers = np.uint16([300, 7, 0]).repeat([64, 64, 40])
+    Image.fromarray(np.tile(numbers, (64, 1))).save(labels)
+
+    def columns(*options):
+        assert main(["orientation", image, "--step", "2", "-o", str(tmp_path), *options]) == 0
+        rows = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
+        return {
+            name: [float(row.get(name) or "nan") for row in rows]
+            for name in ("label", "x", "angle_deg")
+        }
+
+    found = columns("--regions", labels)
+    assert (found["label"], found["angle_deg"]) == ([7, 300], pytest.approx([-50, 20], abs=2))
+    found = columns("--grid", "64")
+    assert (found["label"], found["x"]) == ([1, 2, 3], [31.5, 95.5, 147.5])
+    table = np.genfromtxt(f"{image}.orientation.regions.csv", delimiter=",", names=True)
+    assert table["angle_deg"][:2] == pytest.approx([20, -50], abs=2)
+    Image.new("L", (5, 5)).save(labels)
+    assert main(["orientation", image, "--regions", labels]) == 1
+    assert "--regions (5, 5)" in capsys.readouterr().err
+
+
 def test_a_flat_image_has_nothing_to_count_and_no_colour():
     field = ef.orientation(np.ones((20, 20)))
     assert not field.histogram(alpha=1)[0].any()
@@ -128,14 +203,27 @@ def test_the_command_writes_its_summary_pictures_and_maps(tmp_path, capsys):
     again = ef.orientation(record["source"], **record["options"])
     assert (again.histogram(**record["counting"])[0] == table["count"]).all()
     assert (tifffile.imread(f"{stem}.angle_deg.tif") == np.degrees(again.angle)).all()
-    assert (ef.imread(f"{stem}.png") == again.to_rgb(stripes(30.5))).all()
+    assert (ef.imread(f"{stem}.png") == again.to_rgb(stripes(30.5), key=True)).all()
+    assert (ef.imread(f"{stem}.png")[:64, :64] == again.to_rgb(stripes(30.5))).all()
+    chart = ef.imread(f"{stem}.histogram.png")
+    bar = chart[len(chart) // 4]  # which only the highest reaches
+    assert colorsys.rgb_to_hsv(*bar[bar.any(1)][0] / 255)[0] == pytest.approx(120 / 180, abs=0.01)
     with Image.open(f"{stem}.needles.png") as picture:
         red, _, blue = np.asarray(picture, float).transpose(2, 0, 1)
     needles = ef.orientation(red - blue).dominant(weights="energy")
     assert np.degrees(needles.angle) == pytest.approx(30.5, abs=1)
 
 
-@pytest.mark.parametrize("option", [["--alpha", "2"], ["--window", "1"], ["--maps"]])
+@pytest.mark.parametrize(
+    "option",
+    [
+        ["--alpha", "2"],
+        ["--window", "1"],
+        ["--maps"],
+        ["--spacing", "1"],
+        ["--alpha", "1", "--volume"],
+    ],
+)
 def test_a_wrong_call_reads_no_input(option, capsys):
     assert main(["orientation", "absent.png", *option]) == 2
     assert option[0][2:] in capsys.readouterr().err

@@ -228,4 +228,9 @@ double Sample::step() const {
   return levels.are_drawn ? 0 : levels.step;
 }
 
+double Sample::stair() const {
+  const Levels levels(cells);
+  return levels.are_drawn && levels.step < kInfinity ? levels.step : 0;
+}
+
 }  // namespace edgefold

@@ -39,6 +39,8 @@ struct Sample {
 
   // Of quantisation; 0 for a drawing or a label image, which rounding has not harmed.
   double step() const;
+  // Between the levels of a drawing or a thresholded image, and otherwise 0.
+  double stair() const;
 };
 
 }  // namespace edgefold

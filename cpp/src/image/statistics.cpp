@@ -98,7 +98,7 @@ Statistics statistics_of(const Sample& sample, const Lattice& lattice) {
   const Values offsets = for_each_cell(sample, [](const SampledCell& cell) { return cell.offset; });
   statistics.offset = sample.cells.empty() ? sample.lowest : quantile(offsets, all, 0.5);
   statistics.range = range_of(sample, all, 0.01);
-  statistics.step = sample.step();
+  statistics.step = sample.step(), statistics.stair = sample.stair();
   statistics.noise_model = fit_noise(sample, lattice, statistics.step);
   statistics.noise = statistics.noise_model.typical * statistics.noise_model.planes[0].gradient;
 

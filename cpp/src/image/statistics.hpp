@@ -15,6 +15,7 @@ struct Statistics {
   double noise = 0;  // the typical sigma of the white noise that would disturb an edge as much
   double range = 0;  // between the dark and bright parts, without outliers and empty expanses
   double step = 0;   // of quantisation: the least difference between neighbouring values
+  double stair = 0;  // the same in a drawing or a thresholded image, whose `step` is 0
 
   NoiseModel noise_model;
 

@@ -1,6 +1,7 @@
 // The Kalman filter that the paper approximates. Level k has a sample every 2^(k + 1) px and holds
 // the tensors of the gradient octaves up to k. Going up, each level is halved from the one below.
 // Coming down, each measures the angle in its best octave and corrects its parent's estimate.
+#include "orientation/kalman.hpp"
 #include "orientation/methods.hpp"
 #include "orientation/tuning.hpp"
 
@@ -17,10 +18,10 @@ struct Level {
   int octaves() const { return tensors.layout.channels / TensorRow::channels; }
 };
 
-std::vector<Level> plan_levels(const Tile& tile, int count) {
+std::vector<Level> plan_levels(const Grid& pixels, int count) {
   std::vector<Level> levels(count);
   for (int k = 0; k < count; ++k) {
-    const Grid grid = grid_of(tile).coarser(Index{2} << k);
+    const Grid grid = pixels.coarser(Index{2} << k);
     const bool feeds_octave = k + 1 < std::min(count, tuning::kGradientOctaves);
     levels[k].tensors.layout = {grid,
                                 std::min(k + 1, tuning::kGradientOctaves) * TensorRow::channels};
@@ -46,68 +47,29 @@ void build_rows(const Level& level, Rows finer_tensors, Rows image, Index first,
   }
 }
 
-// One step of the filter. Without a parent, the prior is as vague as can be.
-Rows filtered(Rows windows, int octaves, float samples, Rows parent, const Window& neighbourhood) {
+// One step of the filter.
+Rows filtered(Rows windows, Octaves octaves, Rows parent, const Window& neighbourhood) {
+  using Innovation = InnovationRow<2>;
   const auto& table = kernels<OrientationKernels>();
   const Grid grid = windows->grid();
-  const Index stride = grid.stride();
-  const Rows innovations = computed(
-      {grid, InnovationRow::channels}, neighbourhood.taps(), [=, &table](Index y, float* to) {
-        float* prior = to + InnovationRow::prior_cosine * stride;
-        if (parent) {
-          enlarge_row(*parent, grid, y, prior);
-        } else {
-          std::fill_n(prior, 2 * stride, 0.0f);
-          std::fill_n(prior + 2 * stride, grid.width, 1 / tuning::kLeastPrecision);
-        }
-        table.innovate(windows->row(y), octaves, samples, grid.width, stride, to);
+  const Rows innovations =
+      computed({grid, Innovation::channels}, neighbourhood.taps(), [=, &table](Index y, float* to) {
+        write_prior<2>(parent, grid, y, to);
+        table.innovate(windows->row(y), octaves, grid.width, grid.stride(), to);
       });
-  const Rows local_means = pooled(innovations, neighbourhood, 1, InnovationRow::excess + 1);
+  const Rows local_means = pooled(innovations, neighbourhood, 1, Innovation::excess + 1);
   return computed({grid, EstimateRow::channels}, 2, [=, &table](Index y, float* to) {
     const float* means = local_means->row(y);
-    table.update(innovations->row(y), means, grid.width, stride, to);
-  });
-}
-
-// Level 0 at the centres of cells of `step` px, by bilinear interpolation.
-Rows resampled(Rows source, const Grid& cells, int step) {
-  const int channels = source->layout().channels;
-  if (step == 1) {
-    return computed({cells, channels}, 1,
-                    [=](Index y, float* to) { enlarge_row(*source, cells, y, to); });
-  }
-  // The last cell's centre may lie beyond the image.
-  const auto locate = [step](Index cell, Index first, Index count) {
-    const double at = std::clamp<double>((cell + 0.5) * step / 2 - 0.5 - first, 0, count - 1);
-    return std::pair(static_cast<Index>(at), static_cast<float>(at - std::floor(at)));
-  };
-  return computed({cells, channels}, 1, [=](Index y, float* to) {
-    const Grid& grid = source->grid();
-    const auto [row, down] = locate(y, grid.top, grid.height);
-    const float *above = source->row(grid.top + row), *below = source->row(grid.top + row + 1);
-    for (Index x = 0; x < cells.width; ++x) {
-      const auto [column, across] = locate(cells.left + x, grid.left, grid.width);
-      for (int channel = 0; channel < channels; ++channel) {
-        const Index i = channel * grid.stride() + column;
-        to[channel * cells.stride() + x] =
-            (1 - down) * ((1 - across) * above[i] + across * above[i + 1]) +
-            down * ((1 - across) * below[i] + across * below[i + 1]);
-      }
-    }
+    table.update(innovations->row(y), means, grid.width, grid.stride(), to);
   });
 }
 
 }  // namespace
 
-// With halving and interpolation, which add 0.75 px^2 each, as wide as a block of that side.
-Window level_window(const Options& options) {
-  const double block_variance = (options.window * options.window - 1) / 12.0;
-  return gaussian_window(std::max(block_variance - 1.5, 0.0) / 4);
-}
-
 void measure(const Tile& tile, const Statistics& statistics, const Options& options, int threads,
              const Field& field) {
-  std::vector<Level> levels = plan_levels(tile, options.levels);
+  const SquarePixels square(grid_of(tile), options.reductions);
+  std::vector<Level> levels = plan_levels(square.grid(), options.levels);
   std::vector<Plane*> stored;
   for (Level& level : levels) stored.insert(stored.end(), {&level.tensors, &level.image});
   const Workspace workspace(stored);
@@ -115,7 +77,8 @@ void measure(const Tile& tile, const Statistics& statistics, const Options& opti
   for (int k = 0; k < options.levels; ++k) {
     for_bands(levels[k].tensors.layout.grid, threads, [&](Index first, Index end) {
       if (k == 0) {
-        return build_rows(levels[0], {}, pixels(tile, statistics, kFilterTaps + 1), first, end);
+        return build_rows(levels[0], {}, square.rows(tile, statistics, kFilterTaps + 1), first,
+                          end);
       }
       const Level& finer = levels[k - 1];
       const Rows image = finer.image.layout.channels ? finer.image.rows() : nullptr;
@@ -123,7 +86,7 @@ void measure(const Tile& tile, const Statistics& statistics, const Options& opti
     });
   }
 
-  const Window window = level_window(options);
+  const Window window = level_window(options.window);
   const Window neighbourhood = gaussian_window(tuning::kExcessWindowVariance);
   const auto finest_samples = static_cast<float>(
       independent_samples(compose(binomial_window(kTensorHalvingTaps), window.weights), kFilter));
@@ -132,12 +95,12 @@ void measure(const Tile& tile, const Statistics& statistics, const Options& opti
     for (int k = options.levels - 1; k >= 0; --k) {
       // The field reads level 0's windows too, behind the filter.
       windows = pooled(levels[k].tensors.rows(), window, k == 0 ? neighbourhood.taps() / 2 + 2 : 1);
-      estimates = filtered(windows, levels[k].octaves(), std::ldexp(finest_samples, 2 * k),
-                           estimates, neighbourhood);
+      const Octaves octaves{levels[k].octaves(), std::ldexp(finest_samples, 2 * k),
+                            most_precision(statistics)};
+      estimates = filtered(windows, octaves, estimates, neighbourhood);
     }
-    windows = resampled(windows, field.grid, options.step);
-    estimates = resampled(estimates, field.grid, options.step);
-    write_rows(tile, statistics, options.step, described(windows, estimates), field, first, end);
+    const Describer describer = described_at(field.grid, options.pitch(2), windows, estimates);
+    write_rows(tile, statistics, options.step, describer, field, first, end);
   });
 }
 
@@ -145,13 +108,15 @@ void measure(const Tile& tile, const Statistics& statistics, const Options& opti
 // and the gradient, halving and interpolating filters.
 Index halo(const Options& options) {
   const int neighbourhood = gaussian_window(tuning::kExcessWindowVariance).taps() / 2;
-  return Index{level_window(options).taps() / 2 + 2 * neighbourhood + 6} << options.levels;
+  return Index{level_window(options.window).taps() / 2 + 2 * neighbourhood + 6} << options.levels;
 }
 
 Samples samples(const Options& options) {
   // A cell's centre lies on a sample of level 0, half-way between two, or a quarter of the way.
-  const float share = options.step % 2 ? 0.25f : options.step % 4 ? 0 : 0.5f;
-  const auto interpolated = compose(level_window(options), {share, 1 - share});
+  const float share = options.step % 2 || !options.is_square() ? 0.25f
+                      : options.step % 4                       ? 0
+                                                               : 0.5f;
+  const auto interpolated = compose(level_window(options.window), {share, 1 - share});
   // The flank of a bell holds more samples than its weight says. Simulated at the image's border.
   constexpr double kPower = 0.55;
   return {independent_samples(compose(binomial_window(kTensorHalvingTaps), interpolated), kFilter),

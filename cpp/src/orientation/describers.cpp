@@ -1,6 +1,7 @@
 #include "orientation/describers.hpp"
 
 #include "image/tensor.hpp"
+#include "orientation/resampling.hpp"
 
 namespace edgefold::orientation {
 
@@ -23,6 +24,24 @@ Describer described(Rows tensors, Rows doubled) {
     const float* angles = doubled->row(y);
     kernels<OrientationKernels>().describe(tensors->row(y), angles, pixels, unit, grid.width,
                                            grid.stride(), to);
+  };
+}
+
+Describer described_at(const Grid& cells, std::array<double, 2> pitch, Rows tensors, Rows doubled) {
+  if (pitch[0] != 0.5 || pitch[1] != 0.5) {
+    return described(resampled(tensors, TensorRow::channels, cells, pitch),
+                     resampled(doubled, EstimateRow::quality, cells, pitch));
+  }
+  return [=](Index y, const float* pixels, float unit, FieldRow to) {
+    const auto around = [y](const Rows& rows) {
+      const float* upper = rows->row((y + 1) / 2 - 1);
+      const float* lower = rows->row((y + 1) / 2);
+      return y % 2 ? ParentRows{upper, lower} : ParentRows{lower, upper};
+    };
+    const ParentRows angles = around(doubled);
+    kernels<OrientationKernels>().describe_enlarged(around(tensors), angles, cells.left % 2, pixels,
+                                                    unit, cells.width, tensors->grid().stride(),
+                                                    to);
   };
 }
 

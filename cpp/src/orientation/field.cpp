@@ -26,7 +26,8 @@ void measure(const Tile& tile, const Statistics& statistics, const Options& opti
 }
 
 Index halo(const Options& options) {
-  return options.method == Method::adaptive ? adaptive::halo(options) : multiscale::halo(options);
+  const auto method = options.method == Method::adaptive ? adaptive::halo : multiscale::halo;
+  return Reduction::halo(std::max(options.reductions[0], options.reductions[1]), method(options));
 }
 
 // The adaptive method's filter smooths the noise itself, so it loses less when that is correlated:
@@ -36,6 +37,18 @@ Samples independent_samples(const Options& options, double independence) {
   const Samples white = is_adaptive ? adaptive::samples(options) : multiscale::samples(options);
   return {1 + (white.whole - 1) * (is_adaptive ? std::sqrt(independence) : independence),
           white.power};
+}
+
+// OrientationKernels::p_value, solved for the coherence.
+std::array<float, 256> least_coherence(const Options& options, double independence, double alpha) {
+  const auto [whole, power] = independent_samples(options, independence);
+  std::array<float, 256> least;
+  for (int support = 0; support < 256; ++support) {
+    const double freedom = whole * std::pow(support / 255.0, power) - 1;
+    const double incoherence = freedom > 0 ? std::pow(alpha, 2 / freedom) : 0;
+    least[support] = incoherence < kFinestIncoherence ? INFINITY : std::sqrt(1 - incoherence);
+  }
+  return least;
 }
 
 }  // namespace edgefold::orientation

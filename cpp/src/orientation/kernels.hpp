@@ -13,15 +13,33 @@ namespace edgefold {
 struct EstimateRow { enum { cosine, sine, quality, channels }; };
 // A level's measurement beside its parent's estimate. `excess` is the squared difference of the
 // two, in units of the measurement's variance, beyond what noise explains.
+template <int kComponents>
 struct InnovationRow {
-  enum { precision, excess, cosine, sine, prior_cosine, prior_sine, prior_variance, channels };
+  enum { precision, excess, own, prior = own + kComponents, prior_variance = prior + kComponents,
+         channels };
 };
 // clang-format on
+
+// The tensors of one level, which follow each other in a row from the finest gradients on.
+struct Octaves {
+  int count;
+  float samples;         // the independent gradients of the finest in a whole window
+  float most_precision;  // of the finest
+  float noise = 0;  // what it adds to each eigenvalue of the finest, if that is to be relied on
+};
+
+// Two rows of a plane at half the field's resolution: the nearer to the field's row, and the other.
+struct ParentRows {
+  const float *near, *far;
+};
 
 struct FieldRow {
   float *angle, *coherence, *energy;
   std::uint8_t* support;  // the share of the window that held data, in 255ths
 };
+
+// The least 1 - coherence^2 that a p-value believes: a float's resolution.
+constexpr float kFinestIncoherence = 1e-7f;
 
 // The side of the default block, which has a kernel of its own.
 constexpr int kUsualBlock = 9;
@@ -32,9 +50,8 @@ struct OrientationKernels {
   // The paper's rule, weighted by dominance or by energy. `estimates` holds the parent's on entry.
   void (*fuse)(const float* tensors, bool by_energy, Size count, Size stride, float* estimates);
 
-  // Measures from the tensors of `octaves` octaves, finest first, in which a whole window holds
-  // `samples`, samples / 4, ... independent gradients. The prior channels are given on entry.
-  void (*innovate)(const float* tensors, int octaves, float samples, Size count, Size stride,
+  // Measures a level from its tensors. The prior channels are given on entry.
+  void (*innovate)(const float* tensors, Octaves octaves, Size count, Size stride,
                    float* innovations);
   // The Kalman update. `pooled` holds the local means of precision and excess.
   void (*update)(const float* innovations, const float* pooled, Size count, Size stride,
@@ -45,6 +62,9 @@ struct OrientationKernels {
   // without data. Writes exactly `count` elements.
   void (*describe)(const float* tensors, const float* doubled, const float* pixels, float unit,
                    Size count, Size stride, FieldRow to);
+  // enlarge and describe in one pass. `starts_odd` is of the row's first column in the whole image.
+  void (*describe_enlarged)(ParentRows tensors, ParentRows doubled, bool starts_odd,
+                            const float* pixels, float unit, Size count, Size stride, FieldRow to);
   // gram, sum_along and describe in one pass over kUsualBlock rows of gradients, with no tensor in
   // memory. `support` is already pooled.
   void (*describe_blocks)(const float* const* rows, Size row_stride, const float* support,

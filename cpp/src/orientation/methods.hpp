@@ -1,4 +1,4 @@
-// Each method's side of the functions in field.hpp.
+// Each method's side of the functions in field.hpp. Their halos are in square px.
 #pragma once
 
 #include "image/pyramid.hpp"
@@ -6,6 +6,7 @@
 #include "image/tensor.hpp"
 #include "orientation/field.hpp"
 #include "orientation/samples.hpp"
+#include "orientation/square_pixels.hpp"
 
 namespace edgefold::orientation {
 
@@ -23,7 +24,6 @@ Samples samples(const Options& options);
 }  // namespace multiscale
 
 namespace adaptive {
-Window level_window(const Options& options);  // pools the tensors of each level
 void measure(const Tile& tile, const Statistics& statistics, const Options& options, int threads,
              const Field& field);
 Index halo(const Options& options);

@@ -9,6 +9,9 @@ namespace {
 constexpr GradientFilter kFilter = tuning::kPaperFilter;
 constexpr int kHalvingTaps = tuning::kGradientHalvingTaps;
 
+// Unequal pixels have a block at every square one, between which the field's are interpolated.
+int block_step(const Options& options) { return options.is_square() ? options.step : 1; }
+
 // Without a parent, the estimate is the level's own measurement.
 Rows fused(Rows blocks, Rows parent, bool by_energy) {
   const Grid grid = blocks->grid();
@@ -26,19 +29,20 @@ Rows fused(Rows blocks, Rows parent, bool by_energy) {
 
 void measure(const Tile& tile, const Statistics& statistics, const Options& options, int threads,
              const Field& field) {
-  const Window block = block_window(options.window, options.step);
+  const Window block = block_window(options.window, block_step(options));
+  const SquarePixels square(grid_of(tile), options.reductions);
   const Window halving = binomial_window(kHalvingTaps);
 
   // Level 0 is cheaper to compute twice than to store.
   std::vector<Plane> pyramid(options.levels);
   std::vector<Plane*> stored;
   for (int level = 1; level < options.levels; ++level) {
-    pyramid[level].layout = {grid_of(tile).coarser(Index{1} << level), GradientRow::channels};
+    pyramid[level].layout = {square.grid().coarser(Index{1} << level), GradientRow::channels};
     stored.push_back(&pyramid[level]);
   }
   const Workspace workspace(stored);
   const auto gradients_on = [&](int level, int depth) {
-    return level == 0 ? gradients(pixels(tile, statistics, 3), kFilter, depth)
+    return level == 0 ? gradients(square.rows(tile, statistics, 3), kFilter, depth)
                       : pyramid[level].rows();
   };
 
@@ -50,16 +54,18 @@ void measure(const Tile& tile, const Statistics& statistics, const Options& opti
   }
 
   const auto describer = [&] {
-    if (options.levels == 1 && options.step == 1 && options.window == kUsualBlock) {
+    if (options.levels == 1 && options.step == 1 && options.window == kUsualBlock &&
+        options.is_square()) {
       return usual_blocks(gradients_on(0, kUsualBlock));
     }
     Rows blocks, estimates;
     for (int level = options.levels - 1; level >= 0; --level) {
-      blocks = tensors(gradients_on(level, block.taps()), block, 1);
+      blocks = tensors(gradients_on(level, block.taps()), block, 2);
       estimates =
           options.levels == 1 ? blocks : fused(blocks, estimates, options.method == Method::wilson);
     }
-    return described(blocks, estimates);
+    return options.is_square() ? described(blocks, estimates)
+                               : described_at(field.grid, options.pitch(1), blocks, estimates);
   };
   for_bands(field.grid, threads, [&](Index first, Index end) {
     write_rows(tile, statistics, options.step, describer(), field, first, end);
@@ -70,11 +76,12 @@ void measure(const Tile& tile, const Statistics& statistics, const Options& opti
 Index halo(const Options& options) {
   const Index half_block = options.window / 2 + 1;
   if (options.levels == 1) return half_block + radius_of(kFilter);
-  return (half_block + 2 * options.step + 2) << (options.levels - 1);
+  return (half_block + 2 * block_step(options) + 2) << (options.levels - 1);
 }
 
 Samples samples(const Options& options) {
-  return {independent_samples(block_window(options.window, options.step).weights, kFilter), 1};
+  return {independent_samples(block_window(options.window, block_step(options)).weights, kFilter),
+          1};
 }
 
 }  // namespace edgefold::orientation::multiscale

@@ -12,11 +12,11 @@ namespace {
 
 // Along the doubled angle, as long as the coherence. Dividing first keeps the squares in range.
 EDGEFOLD_INLINE Vector anisotropy(const float* tensor, Size stride, Floats energy) {
-  return load_vector(tensor, stride).times(1.0f / (energy + kTiny));
+  return load_vector(tensor, stride).times(inverse(energy + kTiny));
 }
 
 EDGEFOLD_INLINE Floats length_up_to_one(Vector vector) {
-  return at_most(sqrt(vector.square()), 1.0f);
+  return at_most(root(vector.square()), 1.0f);
 }
 
 EDGEFOLD_INLINE Floats dominance_of(Floats coherence) {
@@ -47,8 +47,8 @@ EDGEFOLD_INLINE void describe_vectors(TensorAt tensor_at, AngleAt angle_at, cons
     const Floats present = kMayMiss ? choose(isnan(load(pixels + i)), 0, 1) : Floats(1);
     const Floats angle = half_angle(angle_at(i, tensor));
     store(out.angle + at, select(present * energy > 0.0f, angle, Floats(NAN)));
-    store(out.coherence + at, present * length_up_to_one(doubled.times(1.0f / (energy + kTiny))));
-    store(out.energy + at, present * energy / (support + kTiny) * unit * unit);
+    store(out.coherence + at, present * length_up_to_one(doubled.times(inverse(energy + kTiny))));
+    store(out.energy + at, present * energy * inverse(support + kTiny) * unit * unit);
     store_bytes(out.support + at, to_ints(at_most(support, 1.0f) * 255.0f + 0.5f));
   };
   Size i = 0;
@@ -83,6 +83,47 @@ void describe(const float* tensors, const float* doubled, const float* pixels, f
   };
   const auto angle_at = [=](Size i, const Tensor&) { return load_vector(doubled + i, stride); };
   describe_row(tensor_at, angle_at, pixels, unit, count, to);
+}
+
+// Among the parents from the one before lane 0's own: each lane's own, or its other neighbour.
+template <int kOdd, bool kOwn>
+struct ParentLanes {
+  static constexpr unsigned get(unsigned lane, unsigned) {
+    const unsigned own = (lane + kOdd) / 2 + 1;
+    return kOwn ? own : (lane + kOdd) % 2 ? own + 1 : own - 1;
+  }
+};
+
+// Bilinear doubling, times 16.
+template <int kOdd>
+EDGEFOLD_INLINE Floats enlarged(ParentRows rows, Size at) {
+  const Floats between = fma(Floats(3), load(rows.near + at - 1), load(rows.far + at - 1));
+  return fma(Floats(3),
+             swizzle(between, xsimd::make_batch_constant<unsigned, ParentLanes<kOdd, true>>()),
+             swizzle(between, xsimd::make_batch_constant<unsigned, ParentLanes<kOdd, false>>()));
+}
+
+template <int kOdd>
+void describe_enlarged_from(ParentRows tensors, ParentRows doubled, const float* pixels, float unit,
+                            Size count, Size stride, FieldRow to) {
+  const auto tensor_at = [=](Size i) EDGEFOLD_IN_PLACE {
+    const auto channel = [&](int k) {
+      return enlarged<kOdd>(tensors, (i >> 1) + k * stride) * 0.0625f;
+    };
+    return Tensor{{channel(TensorRow::cosine), channel(TensorRow::sine)},
+                  channel(TensorRow::energy),
+                  channel(TensorRow::support)};
+  };
+  const auto angle_at = [=](Size i, const Tensor&) EDGEFOLD_IN_PLACE {
+    return Vector{enlarged<kOdd>(doubled, i >> 1), enlarged<kOdd>(doubled, (i >> 1) + stride)};
+  };
+  describe_row(tensor_at, angle_at, pixels, unit, count, to);
+}
+
+void describe_enlarged(ParentRows tensors, ParentRows doubled, bool starts_odd, const float* pixels,
+                       float unit, Size count, Size stride, FieldRow to) {
+  (starts_odd ? describe_enlarged_from<1> : describe_enlarged_from<0>)(tensors, doubled, pixels,
+                                                                       unit, count, stride, to);
 }
 
 // Sums of nine neighbours along a row, as one and two sums of four. A running sum would be cheaper,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,14 @@ UPRIGHT = {
 }
 
 
+class Sides(NamedTuple):
+    """The distances between stored columns, rows and slices, in any one unit."""
+
+    width: float
+    height: float
+    depth: float | None = None
+
+
 @dataclass(frozen=True)
 class Stored:
     """Decoded samples, and what the file says about them."""
@@ -39,6 +47,16 @@ class Stored:
     curve: Curve | None = None  # if the file declares one
     likely_srgb: bool = False  # see `labelled`
     holes: NDArray[np.bool_] | None = None  # (H, W), where pixels are missing
+    sides: Sides | None = None
+
+    @property
+    def spacing(self) -> tuple[float, float] | None:
+        """Between the rows and between the columns of the upright picture."""
+        if self.sides is None:
+            return None
+        width, height, _ = self.sides
+        is_transposed = UPRIGHT.get(self.orientation, UPRIGHT[1])[0]
+        return (width, height) if is_transposed else (height, width)
 
     def labelled(self, curve: Curve | None) -> "Stored":
         """Add the curve of a format whose encoders write sRGB on any picture unless told not to.

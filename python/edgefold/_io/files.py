@@ -27,6 +27,8 @@ class Picture:
     encoding: Encoding
     pixel_size: PixelSize | None = None
     translucent: Stored | None = None  # kept because laying it on white depends on the curve
+    spacing: tuple[float, float] | None = None  # (dy, dx), in any one unit
+    slice_spacing: float | None = None  # in the same
 
     def under(self, encoding: Encoding) -> "Picture":
         """Return the picture with another encoding."""
@@ -80,9 +82,9 @@ class ImageFile:
             stored = plane.decode()
             encoding = encoding_of(stored)
             pixels = as_shown(stored, encoding.curve)
-        return Picture(
-            pixels, encoding, plane.pixel_size, stored if stored.is_translucent else None
-        )
+        translucent = stored if stored.is_translucent else None
+        depth = stored.sides.depth if stored.sides else None
+        return Picture(pixels, encoding, plane.pixel_size, translucent, stored.spacing, depth)
 
 
 @contextmanager

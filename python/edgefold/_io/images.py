@@ -52,10 +52,10 @@ class Source:
             image = read_picture(image)
         if isinstance(image, Picture):
             return replace(cls.of(image.pixels, mask), encoding=image.encoding, picture=image)
-        pixels = check_pixels(_as_array(image))
+        pixels = check_pixels(as_array(image))
         if whole:
             check_fourth_channel(pixels)
-        present = None if mask is None else check_mask(_as_array(mask), pixels.shape[:2])
+        present = None if mask is None else check_mask(as_array(mask), pixels.shape[:2])
         holes = getattr(image, "mask", None) if isinstance(image, np.ndarray) else None
         return cls(pixels, present, holes if holes is not None and holes.ndim else None)
 
@@ -100,7 +100,7 @@ def usual_white(dtype: np.dtype[Any], statistics: _core.Statistics) -> float:
     return 1.0 if typical <= 2 else 255.0 if typical <= 512 else max(65535.0, typical / 2)
 
 
-def _as_array(data: Any) -> NDArray[Any]:
+def as_array(data: Any) -> NDArray[Any]:
     if hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
         return np.from_dlpack(data)
     return np.asarray(data)

@@ -54,6 +54,17 @@ def tiff_page(picture: Picture) -> dict[str, Any]:
     }
 
 
+def map_as_tiff(values: NDArray[np.float32], axes: str = "YX") -> bytes:
+    """Return measurements as a file that ImageJ opens with these axes."""
+    import tifffile
+
+    file = io.BytesIO()
+    tifffile.imwrite(
+        file, values, photometric="minisblack", imagej=axes != "YX", metadata={"axes": axes}
+    )
+    return file.getvalue()
+
+
 def _headroom(picture: Picture) -> float:
     """The type's largest value over white, such as 16 for 12 bits."""
     white = picture.encoding.white

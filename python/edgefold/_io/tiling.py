@@ -32,6 +32,11 @@ class Span:
     own: range
     read: slice
 
+    def cells(self, step: int, origin: int = 0) -> slice:
+        """Its own blocks of `step` px, in an array that begins at the pixel `origin`."""
+        first = self.own.start // step - origin // step
+        return slice(first, first + len(self.own[::step]))
+
 
 @dataclass(frozen=True)
 class Job(Generic[T]):
@@ -62,18 +67,19 @@ def cut(
     if is_large(shape) or math.prod(shape) >= 4 * SMALLEST_SIDE**2:
         side = math.isqrt(math.prod(shape) // wanted) - 2 * halo
         side = max(min(side, LARGEST_SIDE), SMALLEST_SIDE, 3 * halo)
+    return spans(shape[0], side, halo, step), spans(shape[1], side, halo, step)
 
-    def spans(size: int) -> list[Span]:
-        length = step * math.ceil(size / math.ceil(size / side) / step)
-        return [
-            Span(
-                range(start, min(start + length, size)),
-                slice(max(start - halo, 0), min(start + length + halo, size)),
-            )
-            for start in range(0, size, length)
-        ]
 
-    return spans(shape[0]), spans(shape[1])
+def spans(size: int, side: int, halo: int, step: int) -> list[Span]:
+    """Nearly equal parts of an axis, of up to about `side`, which meet at multiples of `step`."""
+    length = step * math.ceil(size / math.ceil(size / side) / step)
+    return [
+        Span(
+            range(start, min(start + length, size)),
+            slice(max(start - halo, 0), min(start + length + halo, size)),
+        )
+        for start in range(0, size, length)
+    ]
 
 
 def run_here(source: Source, job: Job[T]) -> Iterable[T]:

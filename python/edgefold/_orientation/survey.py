@@ -1,7 +1,7 @@
 """``orientation``."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from edgefold import _core
 from edgefold._io import tiling
 from edgefold._io.images import Image, ImageLike, Source
+from edgefold._orientation.blocks import centres, check_blocks, check_spacing
 from edgefold._orientation.field import Field
 from edgefold._run import checks
 
 METHODS = ("adaptive", "multiscale", "single")
 DEFAULT_WINDOW = 9
 DEFAULT_LEVELS = {"adaptive": 5, "multiscale": 4, "wilson": 4, "single": 1}
-LARGEST_WINDOW, MOST_LEVELS, LARGEST_STEP = 255, 8, 4096
+MOST_LEVELS = 8
 
 
 def orientation(
@@ -27,6 +28,7 @@ def orientation(
     window: int | None = None,
     levels: int | None = None,
     step: int = 1,
+    spacing: Sequence[float] | None = None,
     mask: ArrayLike | None = None,
     threads: int | None = None,
 ) -> Field:
@@ -53,6 +55,10 @@ def orientation(
     step
         The spacing of blocks, in px. With ``step=window`` they do not overlap. The planes have
         ``ceil(H / step)`` rows and ``ceil(W / step)`` columns.
+    spacing
+        The distances (dy, dx) between rows and between columns, in any one unit. By default a
+        file's own, or equal. Angles are those in the specimen. ``window`` and ``energy`` count in
+        the longer of the two, and finer detail than that is not used.
     mask
         (H, W), False where pixels are to count as missing. Its rim is no structure.
     threads
@@ -65,16 +71,23 @@ def orientation(
     >>> round(float(np.degrees(field.angle[24, 32])))
     45
     """
-    options = public_options(method=method, window=window, levels=levels, step=step)
+    options = public_options(
+        method=method, window=window, levels=levels, step=step, spacing=spacing
+    )
     return _measure(image, **options, mask=mask, threads=threads)
 
 
 def public_options(
-    *, method: str = "adaptive", window: object = None, levels: object = None, step: object = 1
+    *,
+    method: str = "adaptive",
+    window: object = None,
+    levels: object = None,
+    step: object = 1,
+    spacing: object = None,
 ) -> dict[str, Any]:
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(map(repr, METHODS))}, got {method!r}")
-    return _check_options(method, window, levels, step)
+    return _check_options(method, window, levels, step, spacing)
 
 
 def _measure(
@@ -84,13 +97,16 @@ def _measure(
     window: int | None = None,
     levels: int | None = None,
     step: int = 1,
+    spacing: Sequence[float] | None = None,
     mask: ArrayLike | None = None,
     threads: int | None = None,
 ) -> Field:
     """``orientation``, with also ``method="wilson"``: the paper's rule weighted by energy."""
-    options = _check_options(method, window, levels, step)
+    options = _check_options(method, window, levels, step, spacing)
     request = checks.thread_request(threads)
     source = Source.of(image, mask)
+    if spacing is None and source.picture:
+        options["spacing"] = check_spacing(source.picture.spacing, 2)
     if not tiling.is_large(source.shape):
         whole = source.read()
         statistics = _core.measure_statistics(whole.tile())
@@ -118,17 +134,19 @@ class Survey:
 
     def in_tile(self, image: Image, row: tiling.Span, column: tiling.Span) -> Field:
         planes, support = self._planes(image)
-        rows, columns = self._cells(row, image.top), self._cells(column, image.left)
+        step = self.options["step"]
+        rows, columns = row.cells(step, image.top), column.cells(step, image.left)
         own = planes[:, rows, columns], support[rows, columns]
         return self._field(*own, row.own.start, column.own.start)
 
     def join(self, tiles: Iterable[Field]) -> Field:
         """The results of ``job``, in turn."""
-        shape = [-(-size // self.options["step"]) for size in self.shape]
+        step = self.options["step"]
+        shape = [-(-size // step) for size in self.shape]
         planes, support = np.empty((3, *shape), np.float32), np.empty(shape, np.uint8)
         job, parts = self.job(), iter(tiles)
         for row, column in itertools.product(job.rows, job.columns):
-            part, at = next(parts), (self._cells(row), self._cells(column))
+            part, at = next(parts), (row.cells(step), column.cells(step))
             planes[0][at], planes[1][at], planes[2][at] = part.angle, part.coherence, part.energy
             support[at] = part._support
             del part  # before the next is made
@@ -138,34 +156,25 @@ class Survey:
         plan = _core.OrientationOptions(**self.options)
         return _core.measure_orientation(image.tile(), self.statistics, plan, self.threads)
 
-    def _cells(self, span: tiling.Span, origin: int = 0) -> slice:
-        """A span's own samples, in planes that begin at the pixel `origin`."""
-        step = self.options["step"]
-        first = span.own.start // step - origin // step
-        return slice(first, first + len(span.own[::step]))
-
     def _field(
         self, planes: NDArray[np.float32], support: NDArray[np.uint8], top: int = 0, left: int = 0
     ) -> Field:
         planes.setflags(write=False)
         angle, coherence, energy = planes
-        y, x = (_centres(count, self.options["step"]) for count in support.shape)
+        y, x = (centres(count, self.options["step"]) for count in support.shape)
         hidden = support, self.options, self.statistics.independence
         return Field(angle, coherence, energy, x + left, y + top, self.shape, *hidden)
 
 
-def _check_options(method: str, window: object, levels: object, step: object) -> dict[str, Any]:
-    window = DEFAULT_WINDOW if window is None else window
+def _check_options(
+    method: str, window: object, levels: object, step: object, spacing: object
+) -> dict[str, Any]:
     levels = DEFAULT_LEVELS[method] if levels is None else levels
     if method == "single" and levels != 1:
         raise ValueError(f"method 'single' has one level, got levels={levels!r}")
     return {
         "method": method,
-        "window": checks.whole_number("window", window, 2, LARGEST_WINDOW),
+        **check_blocks(DEFAULT_WINDOW if window is None else window, step),
         "levels": checks.whole_number("levels", levels, 1, MOST_LEVELS),
-        "step": checks.whole_number("step", step, 1, LARGEST_STEP),
+        "spacing": check_spacing(spacing, 2),
     }
-
-
-def _centres(count: int, step: int) -> NDArray[np.float64]:
-    return np.arange(count, dtype=np.float64) * step + (step - 1) / 2

@@ -12,10 +12,12 @@ import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import edgefold
-from edgefold._io.files import Picture
+from edgefold._io.files import Picture, open_image
+from edgefold._io.volumes import open_volumes
 from edgefold.cli._errors import Exit, UsageError, describe, report
 from edgefold.cli._inputs import Source, find_inputs
 from edgefold.cli._jobs import FILE_ERRORS, Job, OpenSource, PixelBudget, jobs
@@ -136,7 +138,8 @@ class _Batch:
 
     def run(self, sources: Sequence[Source]) -> None:
         opened: set[OpenSource] = set()
-        planes = jobs(sources, self._arguments.max_pixels, opened)
+        opener = open_volumes if getattr(self._arguments, "volume", False) else open_image
+        planes = jobs(sources, partial(opener, max_pixels=self._arguments.max_pixels), opened)
         outcomes = edgefold.map(self._attempt, planes, threads=self._arguments.threads)
         try:
             with closing(outcomes), progress(len(sources)) as advance:

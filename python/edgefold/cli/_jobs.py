@@ -1,19 +1,21 @@
 """The inputs as planes, which threads decode and process in any order."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from edgefold._edges.detect import first_curve_shown
 from edgefold._io.curves import Curve
-from edgefold._io.files import ImageFile, Picture, open_image
+from edgefold._io.files import ImageFile, Picture
 from edgefold.cli._inputs import Source
 from edgefold.cli._outputs import Stamp, stamp
 
 FILE_ERRORS = (OSError, ValueError, MemoryError)
+
+Opener = Callable[[Path], AbstractContextManager[ImageFile]]
 
 # Planes wait while this many pixels are being worked on, so memory does not grow with the cores.
 _PIXELS_AT_ONCE = 200_000_000
@@ -23,7 +25,7 @@ _WITNESSES = 4  # planes of a stack whose edges are asked for its curve
 class OpenSource:
     """An input with its header read, or the error that this met."""
 
-    def __init__(self, source: Source, max_pixels: int) -> None:
+    def __init__(self, source: Source, opener: Opener) -> None:
         self.source = source
         self.stamp: Stamp | None = stamp(source.path)  # first, in case it changes while it is read
         self.failed = False
@@ -34,7 +36,7 @@ class OpenSource:
         self._closing = ExitStack()
         self._turn = threading.Lock()  # the planes share one position in the file
         try:
-            self.file = self._closing.enter_context(open_image(source.path, max_pixels=max_pixels))
+            self.file = self._closing.enter_context(opener(source.path))
         except FILE_ERRORS as error:
             self.file = error
         self.pages = 1 if isinstance(self.file, Exception) else len(self.file)
@@ -83,10 +85,10 @@ class Job:
         return Path(f"{name}.page{self.page:0{len(str(pages - 1))}}_{plane}".removesuffix("_"))
 
 
-def jobs(sources: Sequence[Source], max_pixels: int, opened: set[OpenSource]) -> Iterator[Job]:
+def jobs(sources: Sequence[Source], opener: Opener, opened: set[OpenSource]) -> Iterator[Job]:
     """Open each source in its turn, and add it to `opened`, for the caller to close."""
     for source in sources:
-        file = OpenSource(source, max_pixels)
+        file = OpenSource(source, opener)
         opened.add(file)
         yield from (Job(file, page) for page in range(file.pages))
 

@@ -1,28 +1,31 @@
 """Measure which way fibres and textures run; with -o, write pictures and a histogram."""
 
 import argparse
-import io
 import math
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefold import Field, orientation
+from edgefold import Field, imread, orientation
 from edgefold._draw.needles import needle_overlay
 from edgefold._draw.overlay import encode_png
 from edgefold._io.files import Picture
+from edgefold._io.images import ImageLike
+from edgefold._io.saving import map_as_tiff
 from edgefold._io.tables import Column, encode_csv
-from edgefold._orientation.summary import ALPHA, NAMED_WEIGHTS, check_alpha
+from edgefold._orientation.summary import ALPHA, as_labels, check_alpha
+from edgefold._orientation.survey3d import check_options as check_volume_options
+from edgefold._orientation.votes import NAMED_WEIGHTS
+from edgefold.cli import _orientation_volume
 from edgefold.cli._batch import Result, run_batch
-from edgefold.cli._errors import UsageError
-from edgefold.cli._options import (
-    add_batch_arguments,
-    positive_integer,
-)
+from edgefold.cli._errors import UsageError, describe
+from edgefold.cli._options import add_batch_arguments, positive_integer
+from edgefold.cli._summary import Row
 
-_SUMMARY = ("width", "height", "angle_deg", "spread_deg", "order", "significant_share")
+_MEANS = ("angle_deg", "spread_deg", "order", "significant_share")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,12 +47,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="how many scales to combine (default: by method)",
     )
     parser.add_argument(
-        "--step", type=positive_integer, default=1, metavar="S", help="block spacing (default: 1)"
+        "--step",
+        type=positive_integer,
+        metavar="S",
+        help="between blocks (default: 1, or more in a large volume)",
+    )
+    parser.add_argument(
+        "--spacing",
+        type=_distances,
+        metavar="DY,DX",
+        help="between rows and columns, or DZ,DY,DX in a volume (default: as the file says)",
     )
     parser.add_argument(
         "--weights",
-        choices=NAMED_WEIGHTS,
-        help="weight the summary and the histogram (default: each block counts once)",
+        choices=(*NAMED_WEIGHTS, "none"),
+        default="auto",
+        help="of blocks in the summary and the histogram (default: auto, less for faint ones)",
     )
     parser.add_argument(
         "--alpha",
@@ -63,48 +76,138 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also write angle, coherence, energy and p-value as float TIFFs",
     )
+    parts = parser.add_mutually_exclusive_group()
+    parts.add_argument(
+        "--regions",
+        type=Path,
+        metavar="FILE",
+        help="print a row for each label but 0 of this image",
+    )
+    parts.add_argument(
+        "--grid", type=positive_integer, metavar="PX", help="print a row for each such square"
+    )
+    parts.add_argument(
+        "--volume", action="store_true", help="measure each z-stack in three dimensions"
+    )
+
+
+def _distances(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"must be numbers, as in 2,1, got {text!r}") from None
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Measure orientation in every input."""
     try:
-        # The library is the one judge of its options. Ask it once, before any file is read.
+        _check(arguments)
+        labels = None
+        if arguments.regions:
+            labels = as_labels(imread(arguments.regions, max_pixels=arguments.max_pixels))
+    except (OSError, ValueError) as error:
+        raise UsageError(describe(error)) from error
+    weights = None if arguments.weights == "none" else arguments.weights
+    if arguments.volume:
+        process = partial(_orientation_volume.process, arguments, weights)
+        return run_batch(arguments, _orientation_volume.SUMMARY, process)
+    region = ("label", "x", "y") if arguments.grid else ("label",) if arguments.regions else ()
+    counting = {"weights": weights, "alpha": arguments.alpha}
+    process = partial(_process, arguments, counting, labels)
+    return run_batch(arguments, ("width", "height", *region, *_MEANS), process)
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    """The library is the one judge of its options. Ask it once, before any file is read."""
+    if arguments.maps and arguments.output is None:
+        raise ValueError("--maps needs -o DIR")
+    if not arguments.volume:
         _measure(np.zeros((1, 1), np.uint8), arguments)
         check_alpha(arguments.alpha)
-    except ValueError as error:
-        raise UsageError(str(error)) from error
-    if arguments.maps and arguments.output is None:
-        raise UsageError("--maps needs -o DIR")
-    return run_batch(arguments, _SUMMARY, partial(_process, arguments))
+    elif (arguments.method, arguments.alpha) != ("adaptive", ALPHA):
+        raise ValueError("--volume takes neither --method nor --alpha")
+    else:
+        check_volume_options(**_options(arguments))
 
 
-def _measure(image: NDArray[Any], arguments: argparse.Namespace) -> Field:
-    return orientation(
-        image,
-        method=arguments.method,
-        window=arguments.window,
-        levels=arguments.levels,
-        step=arguments.step,
-    )
+def _options(arguments: argparse.Namespace) -> dict[str, Any]:
+    given = {name: getattr(arguments, name) for name in ("window", "levels", "spacing")}
+    return {**given, "step": arguments.step or 1}
 
 
-def _process(arguments: argparse.Namespace, picture: Picture) -> Result:
-    field = _measure(picture.pixels, arguments)
-    counting = {"weights": arguments.weights, "alpha": arguments.alpha}
-    mean = field.dominant(**counting)
-    height, width = field.image_shape
-    degrees = math.degrees(mean.angle), math.degrees(mean.spread)
-    row = dict(zip(_SUMMARY, (width, height, *degrees, mean.order, mean.share), strict=True))
+def _measure(image: ImageLike, arguments: argparse.Namespace) -> Field:
+    return orientation(image, method=arguments.method, **_options(arguments))
+
+
+def _process(
+    arguments: argparse.Namespace,
+    counting: dict[str, Any],
+    labels: NDArray[Any] | None,
+    picture: Picture,
+) -> Result:
+    field = _measure(picture, arguments)
     files = {
-        "png": lambda: encode_png(field.to_rgb(picture.pixels)),
+        "png": lambda: encode_png(field.to_rgb(picture.pixels, key=True)),
         "needles.png": lambda: encode_png(needle_overlay(picture.pixels, field, arguments.alpha)),
+        "histogram.png": lambda: encode_png(_chart(field, counting)),
         "csv": lambda: _table(*field.histogram(**counting)),
     }
     if arguments.maps:
-        files["angle_deg.tif"] = lambda: _tiff(np.degrees(field.angle))
+        files["angle_deg.tif"] = lambda: map_as_tiff(np.degrees(field.angle))
         for name in ("coherence", "energy", "p_value"):
-            files[f"{name}.tif"] = partial(_tiff, getattr(field, name))
-    return Result([row], field.options, files, {"counting": counting})
+            files[f"{name}.tif"] = partial(map_as_tiff, getattr(field, name))
+
+    places: dict[str, NDArray[Any]] = {}
+    if arguments.grid:
+        labels, places = _grid(field.image_shape, arguments.grid)
+    if labels is None:
+        columns = _in_degrees(vars(field.dominant(**counting)))
+    elif labels.shape != field.image_shape:
+        raise ValueError(f"its shape is {field.image_shape}, and that of --regions {labels.shape}")
+    else:
+        means = field.by_region(labels, **counting)
+        columns = {"label": means["label"], **places, **_in_degrees(means)}
+        digits = {"label": 0, "x": 1, "y": 1}
+        table = {name: Column(values, digits.get(name, 5)) for name, values in columns.items()}
+        files["regions.csv"] = partial(encode_csv, table)
+    notes = []
+    if picture.spacing and not (picture.pixel_size or arguments.spacing):
+        down, along = picture.spacing
+        if down != along:  # which the summary has no column for
+            notes.append(f"by its resolution, a pixel is {down / along:.3g} times as high as wide")
+    return Result(_rows(field, columns), field.options, files, {"counting": counting}, notes)
+
+
+def _grid(shape: tuple[int, int], side: int) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
+    """Squares, numbered row by row from 1, and their centres."""
+    side = min(side, max(shape))
+    starts = [np.arange(0, size, side) for size in shape]
+    middles = [(at + np.minimum(at + side, n) - 1) / 2 for at, n in zip(starts, shape, strict=True)]
+    y, x = np.meshgrid(*middles, indexing="ij")
+    numbers = np.arange(1, x.size + 1, dtype=np.min_scalar_type(x.size)).reshape(x.shape)
+    rows, columns = (np.arange(size) // side for size in shape)
+    return numbers.take(columns, axis=1).take(rows, axis=0), {"x": x.ravel(), "y": y.ravel()}
+
+
+def _in_degrees(means: dict[str, Any]) -> dict[str, NDArray[Any]]:
+    values = np.degrees(means["angle"]), np.degrees(means["spread"]), means["order"], means["share"]
+    return dict(zip(_MEANS, map(np.atleast_1d, values), strict=True))
+
+
+def _rows(field: Field, columns: dict[str, NDArray[Any]]) -> list[Row]:
+    height, width = field.image_shape
+    return [
+        {"width": width, "height": height, **dict(zip(columns, cells, strict=True))}
+        for cells in zip(*(values.tolist() for values in columns.values()), strict=True)
+    ]
+
+
+def _chart(field: Field, counting: dict[str, Any]) -> NDArray[np.uint8]:
+    from edgefold._draw.keys import histogram_chart
+
+    mean = field.dominant(**counting)
+    title = f"Mean {math.degrees(mean.angle):.1f}°, order {mean.order:.2f}"
+    return histogram_chart(field.histogram(**counting)[0], title if mean.share else "No angle")
 
 
 def _table(totals: NDArray[Any], bin_edges: NDArray[np.float64]) -> bytes:
@@ -116,11 +219,3 @@ def _table(totals: NDArray[Any], bin_edges: NDArray[np.float64]) -> bytes:
             "share": Column(totals / (totals.sum() or 1), 7),
         }
     )
-
-
-def _tiff(plane: NDArray[np.float32]) -> bytes:
-    import tifffile
-
-    file = io.BytesIO()
-    tifffile.imwrite(file, plane, photometric="minisblack")
-    return file.getvalue()

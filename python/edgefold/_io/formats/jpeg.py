@@ -10,7 +10,7 @@ import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
 from edgefold._io.appearance import Plane, Stored
-from edgefold._io.formats.metadata import exif_orientation, header_curve
+from edgefold._io.formats.metadata import exif_orientation, header_curve, header_sides
 
 _COLOUR_SPACES = {"L": "GRAY", "RGB": "RGB", "CMYK": "CMYK"}  # Pillow's names, and libjpeg's
 _END_OF_IMAGE = b"\xff\xd9"
@@ -59,4 +59,5 @@ def _decode(file: BinaryIO, header: _Header, first_scan: int) -> Stored:
         model="cmyk" if is_cmyk else "light",
         orientation=exif_orientation(header),
         curve=header_curve(header),
+        sides=header_sides(header),
     )

@@ -1,14 +1,17 @@
 """Metadata that several formats share. As in a viewer, a damaged entry is ignored."""
 
+import math
 import struct
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image
 
 from edgefold._io import curves
+from edgefold._io.appearance import Sides
 from edgefold._io.curves import Curve
 
 _ADOBE_RGB_GAMMA = 563 / 256
@@ -23,6 +26,21 @@ def exif_orientation(image: Image.Image) -> int:
         return int(Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
     except _DAMAGE:
         return 1
+
+
+def density_sides(density: Any) -> Sides | None:
+    """Return a pixel's shape from a scanner's dots per length, across and down, if they differ."""
+    with suppress(*_DAMAGE):
+        across, down = map(float, density)
+        if across != down and 0 < across < math.inf and 0 < down < math.inf:
+            return Sides(1.0, across / down)
+    return None
+
+
+def header_sides(image: Image.Image) -> Sides | None:
+    """Likewise from a header, whose density may have no unit."""
+    info = image.info
+    return density_sides(info.get("jfif_density") or info.get("aspect") or info.get("dpi"))
 
 
 def has_grey_palette(image: Image.Image) -> bool:

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from tifffile import RESUNIT, TiffFile, TiffPage
 
-from edgefold._io.appearance import PixelSize
+from edgefold._io.appearance import PixelSize, Sides
 
 _MICROMETRES = {
     **dict.fromkeys(("µm", "μm", "\\u00b5m", "um", "micron", "microns"), 1.0),
@@ -34,6 +34,7 @@ class Label(NamedTuple):
     name: str = ""
     pixel_size: PixelSize | None = None
     has_channels: bool = False  # each of its samples is a channel of its own
+    sides: Sides | None = None  # if the distance between slices is known
 
 
 def is_microscopes(tiff: TiffFile) -> bool:
@@ -82,8 +83,16 @@ def _imagej_labels(
         sizes["c"] = 1
     units = metadata.get("unit"), metadata.get("yunit", metadata.get("unit"))
     pixel_size = _from_resolution(first, *(_MICROMETRES.get(str(u).lower(), 0) for u in units))
+    # ImageJ leaves out a spacing of 1. The stack's proportions hold in an unknown unit too.
+    unit = _MICROMETRES.get(str(metadata.get("zunit", units[0])).lower(), 0) if pixel_size else 1
+    sides = None
+    with suppress(*_DAMAGE):
+        if "spacing" in metadata or (pixel_size and sizes["z"] > 1):
+            depth = abs(float(metadata.get("spacing", 1))) * unit
+            sides = _with_depth(pixel_size or _from_resolution(first, 1, 1), depth)
     for index in range(count):
-        yield index, Label(_name(index, sizes) if count <= _count(sizes) else "", pixel_size)
+        name = _name(index, sizes) if count <= _count(sizes) else ""
+        yield index, Label(name, pixel_size, sides=sides)
 
 
 def _ome_labels(xml: str, filename: str, count: int) -> Iterator[tuple[int, Label]]:
@@ -99,6 +108,7 @@ def _ome_labels(xml: str, filename: str, count: int) -> Iterator[tuple[int, Labe
         has_channels = len(channels) > 1 and samples == 1
         image = _numbered("image", number, len(images))
         pixel_size = _checked(*(_ome_length(pixels, axis) for axis in "XY"))
+        sides = _with_depth(pixel_size, _ome_length(pixels, "Z"))
         for block in pixels.findall("{*}TiffData"):
             owner = block.find("{*}UUID")
             if owner is not None and not (
@@ -112,7 +122,7 @@ def _ome_labels(xml: str, filename: str, count: int) -> Iterator[tuple[int, Labe
             planes = int(block.get("PlaneCount", 1 if "IFD" in block.attrib else count))
             for step in range(min(planes, count - page, _count(sizes) - first)):
                 name = f"{image}_{_name(first + step, sizes)}".strip("_")
-                yield page + step, Label(name, pixel_size, has_channels)
+                yield page + step, Label(name, pixel_size, has_channels, sides)
 
 
 def _ome_length(pixels: ElementTree.Element, axis: str) -> float:
@@ -140,6 +150,10 @@ def _count(sizes: Mapping[str, int]) -> int:
 def _from_resolution(page: TiffPage, x_unit: float, y_unit: float) -> PixelSize | None:
     across, down = page.resolution
     return _checked(x_unit / across, y_unit / down) if across and down else None
+
+
+def _with_depth(size: PixelSize | None, depth: float) -> Sides | None:
+    return Sides(*size, depth) if size and 0 < depth < math.inf else None
 
 
 def _checked(width: float, height: float) -> PixelSize | None:

@@ -24,6 +24,7 @@ from edgefold._io.formats.metadata import (
     exif_orientation,
     has_grey_palette,
     header_curve,
+    header_sides,
     profile_curve,
 )
 
@@ -79,7 +80,9 @@ def _bmp_curve(file: BinaryIO) -> Curve | None:
 
 def _decode(image: Image.Image, frame: int, curve: Curve | None) -> Stored:
     samples = frame_samples(image, frame)
-    return Stored.interleaved(samples, 255, orientation=exif_orientation(image), curve=curve)
+    return Stored.interleaved(
+        samples, 255, orientation=exif_orientation(image), sides=header_sides(image), curve=curve
+    )
 
 
 def _decode_gif(image: GifImageFile, frame: int) -> Stored:

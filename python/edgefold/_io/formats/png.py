@@ -18,6 +18,7 @@ from edgefold._io.formats.metadata import (
     exif_orientation,
     has_grey_palette,
     header_curve,
+    header_sides,
     profile_curve,
 )
 
@@ -74,6 +75,7 @@ class _Frames:
             white=np.iinfo(samples.dtype).max,
             orientation=exif_orientation(self.header),
             curve=self._curve(),
+            sides=header_sides(self.header),
         )
         colour = stored.colour[..., :1] if grey else stored.colour
         if self._chunks.get(b"cICP", b"")[3:] == b"\0":  # its flag for full range

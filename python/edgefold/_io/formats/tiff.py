@@ -12,9 +12,9 @@ from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
 from edgefold._io import curves
-from edgefold._io.appearance import ColourModel, Plane, Stored
+from edgefold._io.appearance import ColourModel, Plane, Sides, Stored
 from edgefold._io.curves import Curve
-from edgefold._io.formats.metadata import exif_curve, profile_curve
+from edgefold._io.formats.metadata import density_sides, exif_curve, profile_curve
 from edgefold._io.formats.microscopy import Label, is_microscopes, page_labels, plain_pixel_size
 from edgefold._io.formats.tiff_pages import RAW_PHOTO, Page, pictures
 
@@ -68,12 +68,19 @@ def _planes(page: Page, label: Label, is_data: bool) -> Iterator[Plane]:
     photometric, alpha = _meaning(page, label, is_data)
     channels = tags.samplesperpixel if _COLOURS[photometric][0] == 1 and alpha is None else 1
     size = label.pixel_size or plain_pixel_size(tags)
+    sides = label.sides or (Sides(*size) if size else _scanners_sides(tags))
     if size and tags.tags.valueof("Orientation", 1) in _TRANSPOSED:
         size = size[1], size[0]
     for depth, channel in product(range(tags.imagedepth), range(channels)):
-        decode = partial(_decode, page, photometric, alpha, depth, channel)
+        decode = partial(_decode, page, photometric, alpha, depth, channel, sides)
         name = f"{label.name}_s{channel}" if label.name and channels > 1 else label.name
         yield Plane(tags.imagewidth, tags.imagelength, decode, name, size)
+
+
+def _scanners_sides(tags: TiffPage) -> Sides | None:
+    with suppress(ArithmeticError, TypeError, ValueError):
+        return density_sides(tags.resolution)
+    return None
 
 
 def _meaning(page: Page, label: Label, is_data: bool) -> tuple[int, int | None]:
@@ -95,7 +102,9 @@ def _meaning(page: Page, label: Label, is_data: bool) -> tuple[int, int | None]:
     return tags.photometric, alpha
 
 
-def _decode(page: Page, photometric: int, extra: int | None, depth: int, first: int) -> Stored:
+def _decode(
+    page: Page, photometric: int, extra: int | None, depth: int, first: int, sides: Sides | None
+) -> Stored:
     tags = page.tags
     # `shaped` is (planar samples, depth, H, W, interleaved samples); one of the two counts is 1.
     layer = page.load().reshape(tags.shaped)[:, depth]
@@ -125,6 +134,7 @@ def _decode(page: Page, photometric: int, extra: int | None, depth: int, first: 
         orientation=tags.tags.valueof("Orientation", 1),
         curve=_curve(tags),
         holes=holes,
+        sides=sides,
     )
 
 
