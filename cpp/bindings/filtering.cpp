@@ -42,14 +42,16 @@ void bind_noise_profile(py::module_& module) {
       .def("with_white_noise", &filtering::with_white_noise)
       .def(py::pickle(
           [](const NoiseProfile& own) {
-            return py::make_tuple(own.statistics, own.turned, own.sigma, pack(own.spectra, 3));
+            return py::make_tuple(own.statistics, own.turned, own.sigma, pack(own.spectra, 3),
+                                  own.colours);
           },
           [](const py::tuple& state) {
             const auto spectra = unpack<filtering::Spectrum>(state[3]);
             return NoiseProfile{state[0].cast<std::vector<Statistics>>(),
                                 state[1].cast<bool>(),
                                 {spectra.at(0), spectra.at(1), spectra.at(2)},
-                                state[2].cast<double>()};
+                                state[2].cast<double>(),
+                                state[4].cast<int>()};
           }));
 
   module.def("measure_profile", &filtering::measure_profile,

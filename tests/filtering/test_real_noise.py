@@ -91,6 +91,12 @@ def test_scattered_holes_do_not_switch_it_off(rng, share):
     assert (masked[holes] == 1e9).all()
 
 
+def test_a_given_sigma_serves_colour_whose_noise_cannot_be_measured(rng):
+    clean = np.dstack([DISCS, DISCS / 2, 255 - DISCS])
+    noisy, shown = clean + rng.normal(0, 10, clean.shape), rng.random(X.shape) < 0.5
+    assert share_left(noisy, clean, shown, mask=shown, noise=10) < 0.6
+
+
 @pytest.mark.parametrize(("name", "least"), [("grass", 34), ("gravel", 42), ("text", 38)])
 def test_clean_textures_come_back(name, least):
     clean = getattr(data, name)()

@@ -75,6 +75,7 @@ double Spectrum::at(double frequency) const {
 NoiseProfile profile_of(const NoiseSample& sample, const Lattice& lattice) {
   const Statistics whole = statistics_of(sample.planes, lattice);
   NoiseProfile profile;
+  profile.colours = sample.colours;
   profile.turned = sample.colours == 1 || (sample.may_turn && !are_unlike(sample, whole.step));
   for (int k = 0; k < (profile.turned ? 1 : 3); ++k) {
     const Sample& own = profile.turned ? sample.planes : sample.channels[k];
@@ -107,9 +108,9 @@ NoiseProfile measure_profile(const Tile& image, bool may_turn) {
 NoiseProfile with_white_noise(NoiseProfile profile, double sigma) {
   const Spectrum* const measured = profile.spectra;
   const double total = std::hypot(measured[0].pixel, measured[1].pixel, measured[2].pixel);
-  for (int k = 0; k < 3; ++k) {
-    const double share = !profile.turned ? 1 : total > 0 ? measured[k].pixel / total : k == 0;
-    const double own = share * sigma;
+  for (int k = 0; k < profile.colours; ++k) {
+    const double share = total > 0 ? measured[k].pixel / total : 1 / std::sqrt(profile.colours);
+    const double own = profile.turned ? share * sigma : sigma;
     profile.spectra[k] = {{own, own, own, own}, profile.statistics[0].gain};
   }
   for (Statistics& statistics : profile.statistics) statistics.noise_model = {};

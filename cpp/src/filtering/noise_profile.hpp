@@ -37,13 +37,14 @@ struct NoiseProfile {
   bool turned = true;   // as in Source
   Spectrum spectra[3];  // in the working units
   double sigma = 0;     // of a typical pixel, in the image's units, as the RMS over channels
+  int colours = 1;
 };
 
 NoiseProfile profile_of(const NoiseSample& sample, const Lattice& lattice);
 NoiseProfile measure_profile(const Tile& image, bool may_turn = true);
 
 // The same image, with noise that is white and even, and has this sigma in each channel. Opponent
-// planes share it as they did.
+// planes share it as they did, or equally if they had none.
 NoiseProfile with_white_noise(NoiseProfile profile, double sigma);
 
 }  // namespace edgefold::filtering

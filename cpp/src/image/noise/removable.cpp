@@ -43,6 +43,8 @@ constexpr double kFewCells = 0.2;
 constexpr Ramp kManyLevels{-1.6, -1.3};
 // And nearly all the cells of a drawing are partly flat: the share that are not.
 constexpr Ramp kNotDrawn{0.03, 0.12};
+// So little of the model stays in any case, since it tells how the planes share a dictated sigma.
+constexpr double kLeastShare = 1e-9;
 
 // Texture raises every band a little, and the filters do best when told slightly less.
 constexpr double kCaution = 0.96;
@@ -196,7 +198,7 @@ NoiseModel removable(const Sample& sample, const Lattice& lattice, const Statist
   const double skewness = std::max(model.growth, 0.0) * first.finest / model.typical;
   const double tail = 1 + std::min(kPerSkewness * skewness, kMostForSkewness);
   const double believed = between(std::min(harmless, 1.0), 1, belief);
-  const double caution = kCaution * evidence.without_patterns();
+  const double caution = kCaution * std::max(evidence.without_patterns(), kLeastShare);
   for (int k = 0; k < 3; ++k) {
     auto& [finest, pixel, gradient, broad] = model.planes[k];
     const double as_white = tail * finest, scale = believed * (k > 0 ? kColourBlotches : 1);
