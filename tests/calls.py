@@ -49,6 +49,10 @@ def scan(image, **options):
     return {"cell": found.cell, "coordinates": found.coordinates, "distance": found.distance}
 
 
+def find(image, **options):
+    return builtin("denoise").find(image, **options).to_dict()
+
+
 def sharpness(image, **options):
     found = ef.sharpness(image, **options)
     return {"sharpness": np.array([found.blur, found.mtf50]), "points": np.array(found.points)}
@@ -78,7 +82,7 @@ def fits(image, **options):
 
 FILTERS = denoise, smooth_along
 FEATURES = detect, contours, corners, segments
-CALLS = *FEATURES, orientation, *FILTERS, scan, sharpness, caliper, shapes, fits
+CALLS = *FEATURES, orientation, *FILTERS, scan, find, sharpness, caliper, shapes, fits
 
 
 def result_bytes(call, image, **options):

@@ -8,6 +8,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   bind_image(module);
   bind_transfer(module);
   bind_manifold(module);
+  bind_find(module);
   bind_edges(module);
   bind_training(module);
   bind_orientation(module);

@@ -7,6 +7,7 @@ from edgefold._filtering.denoise import denoise
 from edgefold._filtering.smooth_along import smooth_along
 from edgefold._io.files import PlaneInfo, frames, imread, planes
 from edgefold._manifold.manifold import Manifold, Projection
+from edgefold._manifold.matches import Matches
 from edgefold._measure.caliper import Crossings, caliper
 from edgefold._measure.corners import Corners, corners
 from edgefold._measure.fits import CircleFit, EllipseFit, LineFit, fit_circle, fit_ellipse, fit_line
@@ -37,6 +38,7 @@ __all__ = [
     "Field3D",
     "LineFit",
     "Manifold",
+    "Matches",
     "PlaneInfo",
     "Projection",
     "Segments",

@@ -388,6 +388,19 @@ def smoothing_halo(length: float, /) -> int: ...
 def smooth_along(
     image: Tile, statistics: Statistics, length: float, threads: int, copy: Tile, /
 ) -> None: ...
+
+class Finder:
+    def __init__(
+        self,
+        manifold: Manifold,
+        window: NDArray[np.bool_],
+        norms: NDArray[np.float64],
+        bounds: NDArray[np.float64],
+    ) -> None: ...
+    def find(
+        self, image: Tile, min_score: float, noise: float | None, threads: int
+    ) -> NDArray[np.float64]: ...
+
 def scan(
     image: Tile, manifold: Manifold, window: NDArray[np.bool_], threads: int
 ) -> tuple[NDArray[np.int32], NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]: ...

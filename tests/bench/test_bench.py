@@ -5,7 +5,7 @@ import pytest
 import skimage.data
 from PIL import Image
 
-from bench import edges, segments, video
+from bench import edges, find, segments, video
 from bench.edge_detectors import CANNY, DETECTORS, Points
 from bench.scenes import Disc
 
@@ -65,3 +65,10 @@ def test_segments_are_set_beside_their_peers(tmp_path, capsys):
     rows = [line.split("|") for line in capsys.readouterr().out.splitlines() if "photo.png" in line]
     assert [row[2].strip() for row in rows] == list(segments.FINDERS)
     assert all(float(row[4]) > 0.8 and float(row[5]) > 0.4 for row in rows)
+
+
+def test_each_finder_of_spots_is_set_to_find_them_all(capsys):
+    find.main(side=4)
+    rows = [line.split("|") for line in capsys.readouterr().out.splitlines()[-3:]]
+    assert [int(row[2]) for row in rows] == [16] * 3
+    assert all(float(row[3]) < 0.6 for row in rows)

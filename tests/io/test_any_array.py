@@ -81,6 +81,8 @@ def assert_in_range(call, image, found):
         assert np.array_equal(np.isfinite(found["pixels"]), np.isfinite(image))
     if call is calls.scan:
         assert np.array_equal(found["cell"] < 0, np.isnan(found["distance"]))
+    if call is calls.find:
+        assert np.all(np.isfinite(found["score"]) & (found["score"] >= 6))
     if call is calls.sharpness:
         blur = found["sharpness"][0]
         assert 0 <= blur < max(height, width) if found["points"] else np.isnan(blur)

@@ -9,6 +9,7 @@
 #include "edgefold/edges.hpp"
 #include "edgefold/filtering.hpp"
 #include "edgefold/fits.hpp"
+#include "edgefold/manifold.hpp"
 #include "edgefold/orientation.hpp"
 #include "edgefold/segments.hpp"
 #include "edgefold/sharpness.hpp"

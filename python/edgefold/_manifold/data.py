@@ -30,6 +30,8 @@ class ManifoldData:
     starts: NDArray[np.float64]
     options: dict[str, Any] = field(default_factory=dict)
     detector: dict[str, NDArray[Any]] | None = None  # the arrays of version 2, which give the rest
+    norms: NDArray[np.float64] | None = None
+    bounds: NDArray[np.float64] | None = None
 
     def to_core(self) -> _core.Manifold:
         """Check the arrays, make them read-only, and copy them to C++."""
@@ -62,8 +64,11 @@ class ManifoldData:
             ("charts", (cells, terms, len(self.names)), "float64"),
             ("periods", (len(self.names),), "float64"),
             ("starts", (len(self.names),), "float64"),
+            ("norms", (cells, terms), "float64"),
+            ("bounds", (len(self.names), 2), "float64"),
         ]:
-            array = getattr(self, name)
+            if (array := getattr(self, name)) is None:
+                continue
             if array.shape != shape or array.dtype.name != dtype:
                 raise ValueError(f"{name} must be {dtype} {shape}, got {array.dtype} {array.shape}")
             if not np.isfinite(array).all():

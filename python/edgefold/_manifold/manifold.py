@@ -13,10 +13,11 @@ from edgefold import _core
 from edgefold._io.images import ImageLike, as_image
 from edgefold._manifold import pictures, storage
 from edgefold._manifold.data import STEP_LABELS, ManifoldData
+from edgefold._manifold.matches import Matches
 from edgefold._manifold.training import Options, train
 from edgefold._run import checks
 from edgefold._run.patches import Window, as_patches, as_rows, as_window, less_offsets
-from edgefold._run.results import ReadOnly
+from edgefold._run.results import ReadOnly, cached_property
 from edgefold.models import Model
 
 if TYPE_CHECKING:
@@ -224,13 +225,41 @@ class Manifold:
         Pixel (y, x) is the window's ``(h // 2, w // 2)``. Where it leaves the image or meets
         missing data, the cell is -1 and the rest NaN. Colour is taken as luma.
         """
-        if self.window is None:
-            raise ValueError("scan needs a manifold with a window; give `window` to Manifold.fit")
-        team = checks.thread_request(threads)
-        *found, values = _core.scan(as_image(image, mask).tile(), self._core, self.window, team)
+        window, team = self._window_for("scan"), checks.thread_request(threads)
+        *found, values = _core.scan(as_image(image, mask).tile(), self._core, window, team)
         cell, coordinates, distance = (np.asarray(array) for array in found)
         parameters = dict(zip(self.parameter_names, values, strict=True))
         return Projection(cell, coordinates, distance, parameters)
+
+    def find(
+        self,
+        image: ImageLike,
+        *,
+        min_score: float = 6,
+        noise: float | None = None,
+        mask: ArrayLike | None = None,
+        threads: int | None = None,
+    ) -> Matches:
+        """List every occurrence of the feature once, with the highest score first.
+
+        A window that leaves the image or meets missing data finds nothing. Colour is taken as luma.
+
+        Parameters
+        ----------
+        min_score
+            In standard deviations of the noise. Noise alone seldom reaches 6 in a megapixel.
+        noise
+            Sigma of the pixel noise, in the image's units. By default it is estimated.
+        """
+        if (least := checks.amount("min_score", min_score)) is None:
+            raise TypeError("min_score must be a number, got None")
+        sigma, team = checks.amount("noise", noise), checks.thread_request(threads)
+        finder, checked = self._finder, as_image(image, mask)
+        x, y, amplitude, score, *values = finder.find(checked.tile(), least, sigma, team)
+        parameters = dict(zip(self.parameter_names, values, strict=True))
+        return Matches(
+            x.astype(np.intp), y.astype(np.intp), amplitude, score, parameters, checked.shape
+        )
 
     def reconstruct(
         self, patches: ArrayLike, *, threads: int | None = None
@@ -331,6 +360,19 @@ class Manifold:
         names = self.parameter_names
         labels = [names.index(name) if name in names else -1 for name in STEP_LABELS]
         return _core.OwnSteps(self._core, self.window, labels)
+
+    @cached_property
+    def _finder(self) -> _core.Finder:
+        known = self._data.norms, self._data.bounds
+        norms, bounds = (np.empty((0, 0)) if array is None else array for array in known)
+        return _core.Finder(self._core, self._window_for("find"), norms, bounds)
+
+    def _window_for(self, call: str) -> Window:
+        if self.window is None:
+            raise ValueError(
+                f"{call} needs a manifold with a window; give `window` to Manifold.fit"
+            )
+        return self.window
 
     def _rows(self, patches: NDArray[Any]) -> tuple[NDArray[np.float32], NDArray[Any]]:
         """What the core takes, and the offsets that were taken out of it."""

@@ -37,6 +37,7 @@ _DETECTOR_ARRAYS = (
     "clean_bounds",
 )
 _ARRAYS = ("centres", "axes", "scales", "charts", "periods", "starts")
+_OPTIONAL_ARRAYS = ("norms", "bounds")
 _HEADER = {"normalize": bool, "lookup": str, "names": list, "has_window": bool, "options": dict}
 
 
@@ -55,8 +56,9 @@ def write(path: str | os.PathLike[str], data: ManifoldData) -> None:
         "options": data.options,
     }
     arrays = {"header": np.array(json.dumps(header)), **{n: getattr(data, n) for n in _ARRAYS}}
-    if data.window is not None:
-        arrays["window"] = data.window
+    for name in "window", *_OPTIONAL_ARRAYS:
+        if (array := getattr(data, name)) is not None:
+            arrays[name] = array
     # An array's own header takes less than 1 kB.
     _check_size(sum(array.nbytes + 1024 for array in arrays.values()))
 
@@ -99,6 +101,7 @@ def _read_version_1(archive: zipfile.ZipFile, header: dict[str, Any]) -> Manifol
             raise ValueError(f"its header's {key} must be a {kind.__name__}")
     if not all(isinstance(name, str) for name in header["names"]):
         raise ValueError("its header's names must be text")
+    present = [name for name in _OPTIONAL_ARRAYS if f"{name}.npy" in archive.namelist()]
     return ManifoldData(
         window=as_window(_read_array(archive, "window")) if header["has_window"] else None,
         normalize=header["normalize"],
@@ -106,7 +109,7 @@ def _read_version_1(archive: zipfile.ZipFile, header: dict[str, Any]) -> Manifol
         names=tuple(header["names"]),
         options=header["options"],
         detector=None,
-        **{name: _read_array(archive, name) for name in _ARRAYS},
+        **{name: _read_array(archive, name) for name in (*_ARRAYS, *present)},
     )
 
 

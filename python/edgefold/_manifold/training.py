@@ -63,17 +63,41 @@ def train(
     first_cells: NDArray[np.int32] | None = None,
 ) -> ManifoldData:
     labels, period_of = _labels(parameters, len(rows)), check_periods(periods, parameters)
+    given = rows
     rows, kept = _usable(rows, options)
+    norms = _norms(given)[kept] if options.normalize and window is not None else None
     labels = labels[kept]
     start = np.empty(0, np.int32) if first_cells is None else first_cells[kept]
     data = _fit_cells(rows, start, options, threads)
     if options.max_error is not None:
         data = _drop_components(data, rows, options.max_error, threads)
-    if parameters:
-        scales, charts = _fit_charts(data, rows, labels, period_of, threads)
-        starts = np.array([_start(*each) for each in zip(labels.T, period_of, strict=True)])
-        data = replace(data, scales=scales, charts=charts, periods=period_of, starts=starts)
+    if parameters or window is not None:  # `find` needs the cells' scales, even without labels
+        data = _with_charts(data, rows, labels, period_of, norms, threads)
     return replace(data, names=tuple(parameters), window=window, normalize=options.normalize)
+
+
+def _with_charts(
+    data: ManifoldData,
+    rows: NDArray[np.float32],
+    labels: Array,
+    periods: Array,
+    norms: Array | None,
+    threads: int,
+) -> ManifoldData:
+    """`norms` are what normalisation took out of the patches. Their chart gives amplitudes."""
+    cell, coordinates, distance, _ = data.to_core().project(rows, threads)
+    starts = np.array([_start(*each) for each in zip(labels.T, periods, strict=True)])
+    bounds = np.column_stack([labels.min(axis=0), labels.max(axis=0)])
+    data = replace(data, periods=periods, starts=starts, bounds=bounds)
+    if norms is None:
+        scales, charts = _fit_charts(data, rows, cell, coordinates, labels, periods)
+        return replace(data, scales=scales, charts=charts)
+    # What lies off the manifold is noise, and no part of the model's norm.
+    labels = np.column_stack([labels, norms * np.sqrt(np.maximum(1 - distance**2, 0))])
+    scales, charts = _fit_charts(data, rows, cell, coordinates, labels, np.append(periods, 0))
+    return replace(
+        data, scales=scales, charts=charts[..., :-1].copy(), norms=charts[..., -1].copy()
+    )
 
 
 def _labels(parameters: Mapping[str, ArrayLike], count: int) -> Array:
@@ -123,6 +147,13 @@ def _usable(rows: NDArray[np.float32], options: Options) -> tuple[NDArray[np.flo
         which = " that are not flat" if options.normalize else ""
         raise ValueError(f"{options.cells} cells need as many patches{which}, got {len(rows)}")
     return rows, kept
+
+
+def _norms(rows: NDArray[np.float32]) -> Array:
+    """Of each patch less its mean, in blocks that keep the copy in doubles small."""
+    blocks = np.array_split(rows, rows.size // 2**20 + 1)
+    stds = [block.std(axis=1, dtype=np.float64) for block in blocks]
+    return np.asarray(np.concatenate(stds) * math.sqrt(rows.shape[1]))
 
 
 def _fit_cells(
@@ -189,10 +220,14 @@ def _drop_components(
 
 
 def _fit_charts(
-    data: ManifoldData, rows: NDArray[np.float32], labels: Array, periods: Array, threads: int
+    data: ManifoldData,
+    rows: NDArray[np.float32],
+    cell: NDArray[np.int32],
+    coordinates: NDArray[np.float32],
+    labels: Array,
+    periods: Array,
 ) -> tuple[Array, Array]:
     """Each cell's scales and polynomial, from the patches that the lookup sends to it."""
-    cell, coordinates, _, _ = data.to_core().project(rows, threads)
     cells, components = data.scales.shape
     # Whole degrees only: a constant, linear, quadratic or cubic.
     sizes = [n for d in range(DEGREE + 1) if (n := math.comb(components + d, d)) <= MOST_TERMS]
@@ -207,6 +242,8 @@ def _fit_charts(
         reach = abs(here).max(axis=0)
         shake = SHAKE * reach.max(initial=0) * (reach > 0)
         np.divide(1, reach + 3 * shake, out=scales[index], where=reach > 0)
+        if labels.size == 0:
+            continue
         # Opposite shakes cancel in the fit, and leave only a penalty on its slopes.
         shakes = shake * rng.normal(size=here.shape)
         shaken = np.concatenate([here + shakes, here - shakes]) * scales[index]
