@@ -1,4 +1,4 @@
-"""Render sample.png, and pictures of edges, segments and filters: python docs/make_pictures.py."""
+"""Render sample.png, and the manual's pictures: python docs/make_pictures.py."""
 
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from skimage.data import astronaut
 
 import edgefold as ef
 from edgefold._draw.overlay import backdrop, draw_segments, edge_overlay, hues
+from edgefold._draw.ridges import ridge_overlay
 
 DOCS = Path(__file__).parent
 HEIGHT, WIDTH = 270, 480
@@ -77,6 +78,21 @@ def render_segments():
     return canvas
 
 
+def render_ridges():
+    """Wavy fibres from 2 to 14 px wide that cross, beside their overlay."""
+    y, x = np.indices((4 * 200, 4 * 240)) / 4
+    light = np.zeros(x.shape)
+    for turn, offset, width in ((0.2, -40, 14), (1.3, 30, 6), (-0.5, 20, 3), (2.0, 55, 2)):
+        z = (x - 120 + 1j * (y - 100)) * np.exp(1j * turn)
+        across = z.imag - offset - 9 * np.sin(z.real / 30 + offset)
+        light = np.maximum(light, abs(across) < width / 2 * (1 + z.real / 400))
+    pixels = gaussian_filter(light, 3.5)[::4, ::4] + np.random.default_rng(0).normal(
+        0, 0.05, (200, 240)
+    )
+    paths = ef.ridges(pixels, polarity="bright").contours()
+    return np.hstack([2 * backdrop(pixels, 2), ridge_overlay(pixels, paths, zoom=2)])
+
+
 def render_filters():
     """Photon noise and `denoise`; scratched ridges and `smooth_along`."""
     rng, side = np.random.default_rng(0), 216
@@ -99,5 +115,8 @@ if __name__ == "__main__":
     Image.fromarray(render_overview(sample)).save(DOCS / "overview.png", optimize=True)
     Image.fromarray(render_segments()).quantize(method=Image.Quantize.FASTOCTREE).save(
         DOCS / "segments.png", optimize=True
+    )
+    Image.fromarray(render_ridges()).quantize(method=Image.Quantize.FASTOCTREE).save(
+        DOCS / "ridges.png", optimize=True
     )
     Image.fromarray(render_filters()).save(DOCS / "filtering.png", optimize=True)

@@ -36,6 +36,12 @@ def segments(image, **options):
     return ef.segments(image, **options).to_dict()
 
 
+def ridges(image, **options):
+    found = ef.ridges(image, **options)
+    paths = found.contours()
+    return {"lengths": paths.lengths, "junctions": paths.junctions, **found.to_dict()}
+
+
 def denoise(image, **options):
     return {"pixels": np.asarray(ef.denoise(image, **options))}
 
@@ -81,7 +87,7 @@ def fits(image, **options):
 
 
 FILTERS = denoise, smooth_along
-FEATURES = detect, contours, corners, segments
+FEATURES = detect, contours, corners, ridges, segments
 CALLS = *FEATURES, orientation, *FILTERS, scan, find, sharpness, caliper, shapes, fits
 
 

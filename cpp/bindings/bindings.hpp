@@ -45,6 +45,7 @@ void bind_transfer(py::module_& module);
 void bind_manifold(py::module_& module);
 void bind_find(py::module_& module);
 void bind_edges(py::module_& module);
+void bind_ridges(py::module_& module);
 void bind_training(py::module_& module);
 void bind_orientation(py::module_& module);
 void bind_volume(py::module_& module);

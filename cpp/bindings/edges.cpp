@@ -37,7 +37,7 @@ py::tuple contours_of(const Array<double>& x, const Array<double>& y, const Arra
 
 void draw(const Array<double>& x, const Array<double>& y, const Array<std::int32_t>& order,
           const Array<std::int64_t>& offsets, const Array<std::uint8_t>& closed,
-          py::array_t<bool, py::array::c_style> mask) {
+          py::array_t<bool, py::array::c_style> mask, bool all_gaps) {
   const auto copy = [](const auto& from) {
     return std::vector(from.data(), from.data() + from.size());
   };
@@ -50,7 +50,8 @@ void draw(const Array<double>& x, const Array<double>& y, const Array<std::int32
     throw py::value_error("the contours do not match their points");
   auto* const pixels = reinterpret_cast<std::uint8_t*>(mask.mutable_data());
   const Index height = mask.shape(0), width = mask.shape(1);
-  without_gil([&] { draw_contours(contours, x.data(), y.data(), height, width, pixels); });
+  without_gil(
+      [&] { draw_contours(contours, x.data(), y.data(), height, width, pixels, all_gaps); });
 }
 
 EdgeManifold make_manifold(const py::dict& arrays) {

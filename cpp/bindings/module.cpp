@@ -10,6 +10,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   bind_manifold(module);
   bind_find(module);
   bind_edges(module);
+  bind_ridges(module);
   bind_training(module);
   bind_orientation(module);
   bind_volume(module);

@@ -19,6 +19,8 @@ from edgefold._orientation.field3d import Dominant3D, Field3D
 from edgefold._orientation.summary import Dominant
 from edgefold._orientation.survey import orientation
 from edgefold._orientation.survey3d import orientation3d
+from edgefold._ridges.results import RidgePath, RidgePaths, Ridges
+from edgefold._ridges.search import ridges
 from edgefold._run.map import map as map
 from edgefold._run.runtime import __version__, runtime
 
@@ -41,6 +43,9 @@ __all__ = [
     "Matches",
     "PlaneInfo",
     "Projection",
+    "RidgePath",
+    "RidgePaths",
+    "Ridges",
     "Segments",
     "Shapes",
     "Sharpness",
@@ -58,6 +63,7 @@ __all__ = [
     "orientation",
     "orientation3d",
     "planes",
+    "ridges",
     "runtime",
     "segments",
     "shapes",

@@ -176,8 +176,33 @@ def draw_contours(
     offsets: NDArray[np.int64],
     closed: NDArray[np.bool_],
     mask: NDArray[np.bool_],
+    all_gaps: bool,
     /,
 ) -> None: ...
+
+ridge_halo: int
+
+def find_ridges(
+    image: Tile,
+    statistics: Statistics,
+    bright: bool,
+    dark: bool,
+    widths: tuple[float, float],
+    blur: float | None,
+    min_contrast: float | None,
+    transfer: Transfer,
+    threads: int,
+    bounds: Sequence[float],
+    /,
+) -> dict[str, Any]: ...
+def trace_paths(
+    x: NDArray[np.float64],
+    y: NDArray[np.float64],
+    angle: NDArray[np.float32],
+    width: NDArray[np.float32],
+    contrast: NDArray[np.float32],
+    /,
+) -> dict[str, Any]: ...
 
 class EdgeManifold:
     def __init__(self, arrays: dict[str, NDArray[Any]]) -> None: ...

@@ -31,6 +31,7 @@ from edgefold._io.volumes import Volume
 from edgefold._orientation.field import PLANES
 from edgefold._orientation.survey import Survey, public_options
 from edgefold._orientation.survey3d import Survey3D, check_options
+from edgefold._ridges import search as ridge_search
 from edgefold._run import checks
 
 try:
@@ -47,6 +48,7 @@ __all__ = [
     "orientation3d",
     "orientation3d_arrays",
     "orientation_planes",
+    "ridges",
     "smooth_along",
 ]
 
@@ -76,9 +78,7 @@ def detect(image: Any, *, mask: Any = None, threads: int | None = 1, **options: 
     31.5
     """
     chunked = _Chunked(image, mask)
-    planes = dask.compute(*_edge_tiles(chunked, threads, options))
-    # Each part is let go once it is copied.
-    return chunked.stacked(join(parts.pop(0) for _ in range(len(parts))) for parts in planes)
+    return _joined(chunked, _edge_tiles(chunked, threads, options))
 
 
 def detect_tiles(image: Any, *, mask: Any = None, threads: int | None = 1, **options: Any) -> Any:
@@ -94,19 +94,44 @@ def _edge_tiles(
     chunked: "_Chunked", threads: int | None, options: dict[str, Any]
 ) -> list[list[Any]]:
     detector = Detector(threads=threads, **options)
-    transfer = detector.options["transfer"]
-    if transfer == "auto":
-        raise ValueError(
-            "a chunked image needs its transfer named; ef.detect(part, transfer='auto').transfer "
-            "asks the edges of a part"
-        )
-    encoding = Encoding(named(transfer), "given") if transfer else Encoding()
+    encoding = _encoding(detector.options["transfer"])
     return chunked.delay(
         [
             detector._search(chunked.shape, chunked.pixels.dtype, statistics, encoding).job()
             for statistics in chunked.statistics(opponents=True)
         ]
     )
+
+
+def ridges(image: Any, *, mask: Any = None, threads: int | None = 1, **options: Any) -> Any:
+    """Compute ``ef.ridges`` of a chunked image: the same ``Ridges``, whatever the chunks.
+
+    The arguments are as for ``detect``, with the options of ``ef.ridges``.
+    """
+    chunked = _Chunked(image, mask)
+    options = ridge_search.public_options(**options)
+    encoding, request = _encoding(options["transfer"]), checks.thread_request(threads)
+    search = partial(ridge_search.Search.of, chunked.shape, chunked.pixels.dtype)
+    jobs = [
+        search(statistics, encoding, options, request).job()
+        for statistics in chunked.statistics(opponents=False)
+    ]
+    return _joined(chunked, chunked.delay(jobs))
+
+
+def _encoding(transfer: str | None) -> Encoding:
+    if transfer == "auto":
+        raise ValueError(
+            "a chunked image needs its transfer named; ef.detect(part, transfer='auto').transfer "
+            "asks the edges of a part"
+        )
+    return Encoding(named(transfer), "given") if transfer else Encoding()
+
+
+def _joined(chunked: "_Chunked", tiles: list[list[Any]]) -> Any:
+    planes = dask.compute(*tiles)
+    # Each part is let go once it is copied.
+    return chunked.stacked(join(parts.pop(0) for _ in range(len(parts))) for parts in planes)
 
 
 def orientation(image: Any, *, mask: Any = None, threads: int | None = 1, **options: Any) -> Any:

@@ -11,5 +11,6 @@
 #include "edgefold/fits.hpp"
 #include "edgefold/manifold.hpp"
 #include "edgefold/orientation.hpp"
+#include "edgefold/ridges.hpp"
 #include "edgefold/segments.hpp"
 #include "edgefold/sharpness.hpp"

@@ -61,6 +61,12 @@ Tile checked_tile(const ef::ImageView& image, const ef::ImageOptions& options) {
   return tile;
 }
 
+void check_mask_size(Index height, Index width) {
+  if (std::min(height, width) >= 1 && std::max(height, width) <= Detector::kLongestSide) return;
+  throw std::invalid_argument("a mask needs the image's height and width, got " +
+                              std::to_string(height) + " x " + std::to_string(width));
+}
+
 void check_threads(int threads) { check_range("threads", threads, 0, kMostThreads); }
 
 void check_range(const char* name, Index value, Index least, Index most) {

@@ -13,17 +13,6 @@ namespace ef {
 
 namespace api = edgefold::api;
 
-namespace {
-
-void check_mask_size(std::ptrdiff_t height, std::ptrdiff_t width) {
-  if (std::min(height, width) >= 1 && std::max(height, width) <= edgefold::Detector::kLongestSide)
-    return;
-  throw std::invalid_argument("a mask needs the image's height and width, got " +
-                              std::to_string(height) + " x " + std::to_string(width));
-}
-
-}  // namespace
-
 struct Detector::Buffers : edgefold::Detector {};
 
 Detector::Detector(const DetectOptions& options) : options_(options) {
@@ -64,13 +53,13 @@ std::vector<Contour> contours(const Edges& edges, int threads) {
 }
 
 std::vector<std::uint8_t> to_mask(const Edges& edges, std::ptrdiff_t height, std::ptrdiff_t width) {
-  check_mask_size(height, width);
+  api::check_mask_size(height, width);
   return edgefold::mask_of(edges, edgefold::trace_contours(edges, 0), height, width);
 }
 
 std::vector<std::uint8_t> to_mask(const Contour& contour, std::ptrdiff_t height,
                                   std::ptrdiff_t width) {
-  check_mask_size(height, width);
+  api::check_mask_size(height, width);
   edgefold::Contours one{std::vector<std::int32_t>(contour.points.size()),
                          {0, static_cast<std::int64_t>(contour.points.size())},
                          {contour.closed}};

@@ -16,7 +16,7 @@ Index nearest(double place, Index size) {
 }  // namespace
 
 void draw_contours(const Contours& contours, const double* x, const double* y, Index height,
-                   Index width, std::uint8_t* mask) {
+                   Index width, std::uint8_t* mask, bool all_gaps) {
   if (height < 1 || width < 1) return;
   InterruptPoll poll;
   for (std::size_t k = 0; k < contours.closed.size(); ++k) {
@@ -29,8 +29,8 @@ void draw_contours(const Contours& contours, const double* x, const double* y, I
       const Index column = nearest(x[to], width), row = nearest(y[to], height),
                   steps = std::max(std::abs(column - left), std::abs(row - top));
       mask[row * width + column] = 1;
-      if (steps > 1 &&
-          (contours.closed[k] || std::hypot(x[to] - x[from], y[to] - y[from]) < kTouching)) {
+      if (steps > 1 && (all_gaps || contours.closed[k] ||
+                        std::hypot(x[to] - x[from], y[to] - y[from]) < kTouching)) {
         for (Index step = 1; step < steps; ++step) {
           const auto between = [&](Index a, Index b) {
             return (2 * (a * (steps - step) + b * step) + steps) / (2 * steps);

@@ -30,6 +30,19 @@ double usual_white(const Tile& image) {
 
 }  // namespace
 
+void for_tiles(const Tile& image, Index halo,
+               const std::function<void(const Tile&, const Bounds&)>& visit) {
+  const Index height = image.pixels.height, width = image.pixels.width;
+  for (Index top = 0; top < height; top += kTileSide) {
+    for (Index left = 0; left < width; left += kTileSide) {
+      const Index bottom = top + kTileSide, right = left + kTileSide;
+      visit(image.rows(top - halo, bottom + halo).columns(left - halo, right + halo),
+            {cut_before(top, height), cut_before(bottom, height), cut_before(left, width),
+             cut_before(right, width)});
+    }
+  }
+}
+
 Transfer transfer_for(const Tile& image, ef::Transfer named) {
   return named == ef::Transfer::srgb ? Transfer::srgb(usual_white(image)) : Transfer();
 }
@@ -48,17 +61,9 @@ ef::Edges detect_whole(const Tile& image, Statistics statistics, const EdgeManif
   const DetectOptions settings{options.min_contrast, options.scale, transfer, options.threads};
 
   ef::Edges edges{{}, statistics.channel_noise(), options.scale};
-  const Index height = image.pixels.height, width = image.pixels.width;
-  const Index halo = Detector::kHalo * options.scale;
-  for (Index top = 0; top < height; top += kTileSide) {
-    for (Index left = 0; left < width; left += kTileSide) {
-      const Index bottom = top + kTileSide, right = left + kTileSide;
-      const Tile tile = image.rows(top - halo, bottom + halo).columns(left - halo, right + halo);
-      const Bounds own{cut_before(top, height), cut_before(bottom, height), cut_before(left, width),
-                       cut_before(right, width)};
-      append(detector.detect(tile, statistics, manifold, settings, own), edges.points);
-    }
-  }
+  for_tiles(image, Detector::kHalo * options.scale, [&](const Tile& tile, const Bounds& own) {
+    append(detector.detect(tile, statistics, manifold, settings, own), edges.points);
+  });
   return edges;
 }
 

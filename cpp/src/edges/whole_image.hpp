@@ -6,6 +6,10 @@
 
 namespace edgefold {
 
+// Cuts an image of any size, and visits each tile with its halo, and the places that are its own.
+void for_tiles(const Tile& image, Index halo,
+               const std::function<void(const Tile&, const Bounds&)>& visit);
+
 // White is that of the type if it has 8 or 16 bits, else the first that fits.
 Transfer transfer_for(const Tile& image, ef::Transfer named);
 

@@ -1,16 +1,14 @@
 """The results of edge detection: points, and the same points in order along their edges."""
 
-import operator
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edgefold import _core
-from edgefold._io import vector_formats
+from edgefold._edges.linked import Linked, Outline
 from edgefold._run import checks
 from edgefold._run.results import ReadOnly, as_index, cached_property
 
@@ -183,7 +181,7 @@ class Contour(Edges):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Contours(ReadOnly, Sequence[Contour]):
+class Contours(Linked[Contour]):
     """A lazy sequence of contours, over flat arrays.
 
     An integer gives one `Contour`. A slice, integers or a bool array give some of them:
@@ -206,9 +204,6 @@ class Contours(ReadOnly, Sequence[Contour]):
     offsets: NDArray[np.int64]
     closed: NDArray[np.bool_]
 
-    def __len__(self) -> int:
-        return len(self.closed)
-
     def __repr__(self) -> str:
         return f"<Contours: {len(self)}, {self.closed.sum()} closed, of {len(self.indices)} points>"
 
@@ -222,18 +217,9 @@ class Contours(ReadOnly, Sequence[Contour]):
         """The number of points in each contour."""
         return np.diff(self.offsets)
 
-    @overload
-    def __getitem__(self, which: int) -> Contour: ...
-    @overload
-    def __getitem__(self, which: slice | Sequence[int] | NDArray[Any]) -> "Contours": ...
-    def __getitem__(self, which: ArrayLike | slice) -> "Contour | Contours":
-        if isinstance(which, int | np.integer):
-            return self._contour(range(len(self))[operator.index(which)])
-        which = as_index(which)
-        lengths, starts = self.lengths[which], self.offsets[:-1][which]
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
-        places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
-        return Contours(self.edges, self.indices[places], offsets, self.closed[which])
+    def _one(self, index: int, members: NDArray[np.int32]) -> Contour:
+        columns = {name: getattr(self.edges, name).take(members) for name in COLUMNS}
+        return Contour(**columns, **self.edges._about_the_image(), closed=bool(self.closed[index]))
 
     def __iter__(self) -> Iterator[Contour]:
         # There are thousands, of a few points each. So they are views of `points`, which are
@@ -248,32 +234,6 @@ class Contours(ReadOnly, Sequence[Contour]):
                 fields[name] = column[part]
             yield contour
 
-    def _contour(self, index: int) -> Contour:
-        edges, members = self.edges, self.indices[self.offsets[index] : self.offsets[index + 1]]
-        columns = {name: getattr(edges, name).take(members) for name in COLUMNS}
-        return Contour(**columns, **edges._about_the_image(), closed=bool(self.closed[index]))
-
-    def to_mask(self) -> NDArray[np.bool_]:
-        """An image of these contours as thin lines. Those that are closed are watertight."""
-        edges, mask = self.edges, np.zeros(self.edges.shape, bool)
-        _core.draw_contours(edges.x, edges.y, self.indices, self.offsets, self.closed, mask)
-        return mask
-
-    def to_svg(self, path: str | os.PathLike[str] | None = None) -> str:
-        """An SVG of the image's size, with a path for each contour; saved if `path` is given."""
-        return vector_formats.deliver(vector_formats.svg(self._paths(), self.edges.shape), path)
-
-    def to_geojson(
-        self, path: str | os.PathLike[str] | None = None, *, origin: str = "centre"
-    ) -> str:
-        """A GeoJSON collection in pixel coordinates; saved if `path` is given.
-
-        Each contour is a LineString, which repeats its first point if closed, or a lone Point.
-        (0, 0) is the top-left pixel's "centre", or its outer "corner", as QuPath expects.
-        """
-        paths = self._paths(vector_formats.origin_shift(origin))
-        return vector_formats.deliver(vector_formats.geojson(paths, origin), path)
-
-    def _paths(self, shift: float = 0) -> Iterator[tuple[str, bool]]:
-        x, y = self.edges.x[self.indices] + shift, self.edges.y[self.indices] + shift
-        return vector_formats.paths(x, y, self.offsets, self.closed)
+    def _outline(self) -> Outline:
+        edges = self.edges
+        return Outline(edges.x, edges.y, self.indices, self.offsets, edges.shape, draws_gaps=False)

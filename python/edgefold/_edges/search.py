@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from edgefold._edges.results import Edges
 from edgefold._io import tiling
 from edgefold._io.curves import Encoding
 from edgefold._io.images import Image
+from edgefold._ridges.results import Ridges
+
+Points = TypeVar("Points", Edges, Ridges)
 
 # glibc gives a block over 32 MB pages of its own, which cost nothing until written and grow without
 # a copy. A smaller one would leave a hole in the heap each time it moved.
@@ -53,10 +56,7 @@ class Search:
         self, image: Image, row: tiling.Span, column: tiling.Span, buffers: _core.Detector | None
     ) -> Edges:
         """The points whose nearest pixel is the tile's own."""
-        bounds = []
-        for span, size in zip((row, column), self.shape, strict=True):
-            bounds.append(span.own.start - 0.5 if span.own.start > 0 else -math.inf)
-            bounds.append(span.own.stop - 0.5 if span.own.stop < size else math.inf)
+        bounds = tiling.own_bounds(self.shape, row, column)
         return self._find(image, buffers or _core.Detector(), bounds)
 
     def in_whole(self, image: Image, buffers: _core.Detector) -> Edges:
@@ -86,7 +86,7 @@ class Search:
         )
 
 
-def join(tiles: Iterable[Edges]) -> Edges:
+def join(tiles: Iterable[Points]) -> Points:
     """One image's tiles, in turn. Columns grow in place: concatenating would hold two copies."""
     columns: dict[str, Any] = {}
     filled = 0

@@ -82,6 +82,15 @@ def spans(size: int, side: int, halo: int, step: int) -> list[Span]:
     ]
 
 
+def own_bounds(shape: tuple[int, int], row: Span, column: Span) -> list[float]:
+    """Top, bottom, left and right of the places whose nearest pixel is a tile's own."""
+    bounds = []
+    for span, size in zip((row, column), shape, strict=True):
+        bounds.append(span.own.start - 0.5 if span.own.start > 0 else -math.inf)
+        bounds.append(span.own.stop - 0.5 if span.own.stop < size else math.inf)
+    return bounds
+
+
 def run_here(source: Source, job: Job[T]) -> Iterable[T]:
     """Do one tile at a time, as the results are asked for."""
     for row, column in itertools.product(job.rows, job.columns):

@@ -196,10 +196,12 @@ class Manifold:
 
     @classmethod
     def builtin(cls, name: str) -> "Manifold":
-        """That of `detect` ("edges"), or one of overlapping steps for `denoise` ("denoise")."""
+        """That of `detect` ("edges") or `ridges`, or one of overlapping steps for `denoise`."""
         if not isinstance(name, str) or name not in storage.SHIPPED:
-            names = " and ".join(map(repr, storage.SHIPPED))
-            raise ValueError(f"the built-in manifolds are {names}, got {name!r}")
+            *others, last = map(repr, storage.SHIPPED)
+            raise ValueError(
+                f"the built-in manifolds are {', '.join(others)} and {last}, got {name!r}"
+            )
         return cls.load(storage.SHIPPED[name])
 
     def save(self, path: str | os.PathLike[str]) -> None:

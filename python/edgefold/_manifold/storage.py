@@ -23,7 +23,11 @@ FORMAT, VERSION = "edgefold manifold", 2
 MOST_BYTES = 2**31  # unpacked; a small archive could otherwise fill the memory
 
 _DATA = Path(__file__).parents[1] / "data"
-SHIPPED = {"edges": _DATA / "edge_manifold.npz", "denoise": _DATA / "denoise_manifold.npz"}
+SHIPPED = {
+    "ridges": _DATA / "ridge_manifold.npz",
+    "edges": _DATA / "edge_manifold.npz",
+    "denoise": _DATA / "denoise_manifold.npz",
+}
 
 _DETECTOR_ARRAYS = (
     "real_filters",

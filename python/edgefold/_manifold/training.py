@@ -61,6 +61,7 @@ def train(
     options: Options,
     threads: int,
     first_cells: NDArray[np.int32] | None = None,
+    degree: int = DEGREE,
 ) -> ManifoldData:
     labels, period_of = _labels(parameters, len(rows)), check_periods(periods, parameters)
     given = rows
@@ -72,7 +73,7 @@ def train(
     if options.max_error is not None:
         data = _drop_components(data, rows, options.max_error, threads)
     if parameters or window is not None:  # `find` needs the cells' scales, even without labels
-        data = _with_charts(data, rows, labels, period_of, norms, threads)
+        data = _with_charts(data, rows, labels, period_of, norms, degree, threads)
     return replace(data, names=tuple(parameters), window=window, normalize=options.normalize)
 
 
@@ -82,6 +83,7 @@ def _with_charts(
     labels: Array,
     periods: Array,
     norms: Array | None,
+    degree: int,
     threads: int,
 ) -> ManifoldData:
     """`norms` are what normalisation took out of the patches. Their chart gives amplitudes."""
@@ -90,11 +92,13 @@ def _with_charts(
     bounds = np.column_stack([labels.min(axis=0), labels.max(axis=0)])
     data = replace(data, periods=periods, starts=starts, bounds=bounds)
     if norms is None:
-        scales, charts = _fit_charts(data, rows, cell, coordinates, labels, periods)
+        scales, charts = _fit_charts(data, rows, cell, coordinates, labels, periods, degree)
         return replace(data, scales=scales, charts=charts)
     # What lies off the manifold is noise, and no part of the model's norm.
     labels = np.column_stack([labels, norms * np.sqrt(np.maximum(1 - distance**2, 0))])
-    scales, charts = _fit_charts(data, rows, cell, coordinates, labels, np.append(periods, 0))
+    scales, charts = _fit_charts(
+        data, rows, cell, coordinates, labels, np.append(periods, 0), degree
+    )
     return replace(
         data, scales=scales, charts=charts[..., :-1].copy(), norms=charts[..., -1].copy()
     )
@@ -226,11 +230,12 @@ def _fit_charts(
     coordinates: NDArray[np.float32],
     labels: Array,
     periods: Array,
+    degree: int,
 ) -> tuple[Array, Array]:
     """Each cell's scales and polynomial, from the patches that the lookup sends to it."""
     cells, components = data.scales.shape
     # Whole degrees only: a constant, linear, quadratic or cubic.
-    sizes = [n for d in range(DEGREE + 1) if (n := math.comb(components + d, d)) <= MOST_TERMS]
+    sizes = [n for d in range(degree + 1) if (n := math.comb(components + d, d)) <= MOST_TERMS]
     scales, charts = np.zeros((cells, components)), np.zeros((cells, sizes[-1], len(periods)))
     rng = np.random.default_rng(0)
     for index in range(cells):

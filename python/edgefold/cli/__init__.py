@@ -13,12 +13,23 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from edgefold import runtime
-from edgefold.cli import denoise, edges, info, measure, orientation, sharpness, smooth, train
+from edgefold.cli import (
+    denoise,
+    edges,
+    info,
+    measure,
+    orientation,
+    ridges,
+    sharpness,
+    smooth,
+    train,
+)
 from edgefold.cli._errors import Exit, UsageError, describe, report
 
 _COMMANDS = {
     "edges": edges,
     "orientation": orientation,
+    "ridges": ridges,
     "sharpness": sharpness,
     "measure": measure,
     "denoise": denoise,

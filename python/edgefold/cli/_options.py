@@ -1,17 +1,21 @@
 """Options that several commands take."""
 
 import argparse
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from edgefold import Edges, detect
 from edgefold._draw.overlay import MAX_CANVAS, MAX_ZOOM, largest_zoom
+from edgefold._edges.linked import Linked
 from edgefold._edges.region import Box, detect_in
 from edgefold._edges.transfer import check_transfer
 from edgefold._io.files import MAX_PIXELS
 from edgefold._io.images import ImageLike
+from edgefold._io.vector_formats import ORIGINS
 from edgefold._run.checks import MOST_THREADS
 from edgefold.cli._errors import UsageError
 
@@ -101,6 +105,11 @@ def add_detection_arguments(parser: argparse.ArgumentParser) -> None:
         help="2 or 4 ignores detail finer than that many pixels (default: 1)",
     )
     add_transfer_argument(parser)
+    add_overlay_arguments(parser)
+
+
+def add_overlay_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add --zoom and --no-overlay."""
     parser.add_argument(
         "--zoom",
         type=int,
@@ -110,6 +119,36 @@ def add_detection_arguments(parser: argparse.ArgumentParser) -> None:
         "(default: to 2,400 pixels or more)",
     )
     parser.add_argument("--no-overlay", action="store_true", help="write only the table")
+
+
+def add_curve_arguments(parser: argparse.ArgumentParser, curves: str) -> None:
+    """Add the arguments that `curve_files` reads."""
+    parser.add_argument("--svg", action="store_true", help=f"write the {curves} as SVG too")
+    parser.add_argument("--geojson", action="store_true", help=f"write the {curves} as GeoJSON too")
+    parser.add_argument(
+        "--geojson-origin",
+        choices=ORIGINS,
+        help="where (0, 0) lies in the first pixel; QuPath and GIS programs expect corner "
+        "(default: centre, as in every other output)",
+    )
+
+
+def check_curve_arguments(arguments: argparse.Namespace) -> None:
+    """Refuse an origin for a file that is not written."""
+    if arguments.geojson_origin and not arguments.geojson:
+        raise UsageError("--geojson-origin needs --geojson")
+
+
+def curve_files(
+    arguments: argparse.Namespace, curves: Callable[[], Linked[Any]]
+) -> dict[str, Callable[[], bytes]]:
+    """Return the writers of the SVG and GeoJSON files that were asked for."""
+    origin = arguments.geojson_origin or "centre"
+    files = {
+        "svg": lambda: curves().to_svg().encode(),
+        "geojson": lambda: curves().to_geojson(origin=origin).encode(),
+    }
+    return {name: write for name, write in files.items() if getattr(arguments, name)}
 
 
 def limited_zoom(

@@ -13,14 +13,15 @@ from edgefold import Edges
 from edgefold._draw.overlay import default_zoom, edge_overlay, encode_png
 from edgefold._io.files import Picture
 from edgefold._io.tables import encode_csv
-from edgefold._io.vector_formats import ORIGINS
 from edgefold.cli._batch import Result, VideoRows, run_batch
 from edgefold.cli._edge_tables import SUMMARY, summary_row, table_columns
-from edgefold.cli._errors import UsageError
 from edgefold.cli._inputs import Source
 from edgefold.cli._options import (
+    add_curve_arguments,
     add_detection_arguments,
+    check_curve_arguments,
     check_options,
+    curve_files,
     detect_with,
     limited_zoom,
 )
@@ -32,21 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options of detection, and the choice of files."""
     add_detection_arguments(parser)
     parser.add_argument("--npz", action="store_true", help="write the points as .npz, not as CSV")
-    parser.add_argument("--svg", action="store_true", help="write the contours as SVG too")
-    parser.add_argument("--geojson", action="store_true", help="write the contours as GeoJSON too")
-    parser.add_argument(
-        "--geojson-origin",
-        choices=ORIGINS,
-        help="where (0, 0) lies in the first pixel; QuPath and GIS programs expect corner "
-        "(default: centre, as in every other output)",
-    )
+    add_curve_arguments(parser, "contours")
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Detect edges in every input."""
     check_options(arguments)
-    if arguments.geojson_origin and not arguments.geojson:
-        raise UsageError("--geojson-origin needs --geojson")
+    check_curve_arguments(arguments)
     return run_batch(arguments, SUMMARY, partial(_process, arguments), partial(_video, arguments))
 
 
@@ -55,11 +48,7 @@ def _process(arguments: argparse.Namespace, picture: Picture) -> Result:
     files: dict[str, Callable[[], bytes]] = (
         {"npz": partial(_npz, edges)} if arguments.npz else {"csv": partial(_table, edges)}
     )
-    if arguments.svg:
-        files["svg"] = lambda: edges.contours().to_svg().encode()
-    if arguments.geojson:
-        origin = arguments.geojson_origin or "centre"
-        files["geojson"] = lambda: edges.contours().to_geojson(origin=origin).encode()
+    files |= curve_files(arguments, edges.contours)
     notes: list[str] = []
     if arguments.output and not arguments.no_overlay:
         zoom, notes = limited_zoom(arguments.zoom or default_zoom(edges.shape), edges.shape)

@@ -1,0 +1,1 @@
+"""Centre lines with their widths."""
