@@ -85,6 +85,11 @@ def test_noise_of_any_kind_has_none(spots, rng):
     assert 10 < len(spots.find(white, min_score=4)) < 200
 
 
+def test_many_components_do_not_let_noise_in(rng):
+    manifold = ef.Manifold.from_model(ef.models.Shading(), cells=8, samples=1500)
+    assert len(manifold.find(rng.normal(0.5, 0.02, (300, 300)))) <= 1
+
+
 @pytest.mark.parametrize("size", [0.5, 0.7, 3.2, 5])
 def test_a_spot_outside_the_trained_range_scores_low(spots, size, rng):
     image = rng.normal(field(rng, 500, size)[0], 1)

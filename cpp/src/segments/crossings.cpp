@@ -28,15 +28,16 @@ std::optional<Vector> crossing(const Stroke& stroke, double outward,
   const double rounding = stroke.rounding(), most_growth = kMostGrowth * stroke.length();
   double least = HUGE_VAL;
   std::optional<Vector> best;
-  bodies.near(end, rounding + std::max(rounding, kMarkSpacing / 2) / 2, [&](std::int32_t k) {
+  bodies.near(end, rounding + std::max(rounding, kMarkSpacing / 2) * 0.75, [&](std::int32_t k) {
     const Stroke& other = pieces[k].stroke;
     const double sine = cross(ahead, other.ahead), inverse = 1 / sine;
     if (std::abs(sine) < kLeastSine) return;
+    // How far a tip is cut short grows as the cotangent of half its angle.
     const double move = other.offset(end) * inverse,
                  along = dot(end + move * ahead - other.start, other.ahead),
                  beyond = std::max({-along, along - other.length(), 0.0}),
-                 reach = rounding * std::min(std::abs(inverse), kSharpTip),
-                 cost = std::abs(move) + beyond;
+                 sharpness = (1 + std::abs(dot(ahead, other.ahead))) * std::abs(inverse),
+                 reach = rounding * std::min(sharpness, kSharpTip), cost = std::abs(move) + beyond;
     if ((cost < least) & (move > -rounding / 2) & (move < most_growth) &
         (std::max(move, beyond) < reach))
       least = cost, best = end + move * ahead;

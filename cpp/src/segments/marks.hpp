@@ -3,6 +3,7 @@
 
 #include "base/threads.hpp"
 #include "contours/grid.hpp"
+#include "contours/tuning.hpp"
 #include "segments/stroke.hpp"
 
 namespace edgefold::segments {
@@ -13,7 +14,8 @@ struct Mark {
   std::int32_t piece;
 
   static Mark at(Vector offset, std::size_t piece, double reach = 0) {
-    return {to_fixed(offset.x), to_fixed(offset.y), static_cast<float>(std::min(reach, 400.0)),
+    return {to_fixed(offset.x), to_fixed(offset.y),
+            static_cast<float>(std::clamp<double>(reach, 0, tuning::kLongestReach)),
             static_cast<std::int32_t>(piece)};
   }
 };

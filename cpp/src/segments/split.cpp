@@ -117,7 +117,7 @@ std::vector<Run> long_chains(const Points& points, const Contours& chains) {
     const Vector gap{points.x[next] - points.x[last], points.y[next] - points.y[last]};
     const bool goes_on = (dot(gap, gap) < kLongestBreak * kLongestBreak) & (end < points.count);
     found[count] = {first, end};
-    count += !goes_on & (end - first >= kShortestChain);
+    count += !goes_on & (end - first >= kFewestPoints);
     first = goes_on ? first : end;
   }
   found.resize(count);

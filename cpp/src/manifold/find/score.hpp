@@ -13,7 +13,8 @@ class Scorer {
   Scorer(double signal_noise, double pixel_noise, int pixels, int components)
       : variance_(signal_noise * signal_noise),
         noise_energy_(pixel_noise * pixel_noise * (pixels + kMisfitStds * std::sqrt(2.0 * pixels))),
-        overshoot_stds_(std::sqrt(components + 1.0)) {}
+        overshoot_stds_(std::sqrt(components + 1.0)),
+        chance_(kChancePerComponent * std::max(components - 3, 0)) {}
 
   struct Evidence {
     double energy, explained;  // the window's, about its mean, and the nearest feature's part of it
@@ -30,9 +31,11 @@ class Scorer {
 
   // The same, if noise is no excuse for being out of range.
   double strict_score(const Evidence& found) const {
-    return std::sqrt(found.explained / (doubt(found.energy, found.explained, found.factor) +
-                                        kOvershootHarm * found.overshoot * found.overshoot +
-                                        kBeyondHarm * found.beyond * found.beyond));
+    const double by_chance = chance_ * variance_ * found.factor * found.factor;
+    return std::sqrt(std::max(found.explained - by_chance, 0.0) /
+                     (doubt(found.energy, found.explained, found.factor) +
+                      kOvershootHarm * found.overshoot * found.overshoot +
+                      kBeyondHarm * found.beyond * found.beyond));
   }
 
   // Whether a feature that explains at most `explained` could reach `score`.
@@ -46,6 +49,8 @@ class Scorer {
 
  private:
   static constexpr double kMisfitStds = 2, kBeyondStds = 2;  // as much as noise may account for
+  // Each component past three lets noise explain so many more variances, once in ten million times.
+  static constexpr double kChancePerComponent = 2.3;
   // Without noise, a score of 6 then needs a correlation of 0.9, and distances under 6% and 2% of
   // the feature's norm. Shapes just outside the range are very like those inside.
   static constexpr double kMisfitHarm = 0.125, kOvershootHarm = 8, kBeyondHarm = 64;
@@ -56,7 +61,7 @@ class Scorer {
            kMisfitHarm * std::max(energy - explained - growth * noise_energy_, 0.0);
   }
 
-  double variance_, noise_energy_, overshoot_stds_;
+  double variance_, noise_energy_, overshoot_stds_, chance_;
 };
 
 }  // namespace edgefold
