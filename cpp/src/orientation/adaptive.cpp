@@ -30,8 +30,11 @@ std::vector<Level> plan_levels(const Grid& pixels, int count) {
   return levels;
 }
 
+// Writes a row of a level.
+using RowWriter = std::function<void(Index y)>;
+
 // Either of the sources, which are twice as fine as the level, may be null.
-void build_rows(const Level& level, Rows finer_tensors, Rows image, Index first, Index end) {
+RowWriter row_writer(const Level& level, Rows finer_tensors, Rows image) {
   const Window halving = binomial_window(kTensorHalvingTaps);
   Rows old_octaves, new_octave, halved_image;
   if (finer_tensors) old_octaves = pooled(finer_tensors, halving, 0);
@@ -40,10 +43,46 @@ void build_rows(const Level& level, Rows finer_tensors, Rows image, Index first,
     halved_image = pooled(image, binomial_window(kImageHalvingTaps), 0);
   }
   const Index new_octave_at = old_octaves ? old_octaves->layout().row_size() : 0;
-  for (Index y = first; y < end; ++y) {
+  return [=, &level](Index y) {
     if (old_octaves) old_octaves->write(y, level.tensors.row(y));
     if (halved_image) halved_image->write(y, level.image.row(y));
     if (new_octave) new_octave->write(y, level.tensors.row(y) + new_octave_at);
+  };
+}
+
+// A row is halved as soon as those under it are written, while they are still in the cache. That
+// leaves the rows that span two threads' bands, or the border, for afterwards.
+void build(const std::vector<Level>& levels, const std::function<Rows()>& pixels, int threads) {
+  constexpr Index kBeyond = (kTensorHalvingTaps + kFilterTaps) / 2 - 1;  // rows 2y and 2y + 1
+  const int count = static_cast<int>(levels.size());
+  const auto writer_of = [&](int k) {
+    if (k == 0) return row_writer(levels[0], {}, pixels());
+    const Level& finer = levels[k - 1];
+    return row_writer(levels[k], finer.tensors.rows(),
+                      finer.image.layout.channels ? finer.image.rows() : nullptr);
+  };
+  const auto grid = [&](int k) { return levels[k].tensors.layout.grid; };
+  std::vector<std::vector<char>> is_written;
+  for (int k = 0; k < count; ++k) is_written.emplace_back(grid(k).height);
+
+  for_bands(grid(0), threads, [&](Index first, Index end) {
+    std::vector<RowWriter> writers;
+    for (int k = 0; k < count; ++k) writers.push_back(writer_of(k));
+    std::vector<Index> run(count);  // of rows that this band has written
+    for (Index row = first; row < end; ++row) {
+      for (Index k = 0, y = row; k < count; ++k, y = (y - kBeyond) / 2) {
+        writers[k](y);
+        is_written[k][y - grid(k).top] = true;
+        if (++run[k] < 2 * kBeyond + 2 || (y - kBeyond) % 2 == 0) break;
+      }
+    }
+  });
+  for (int k = 1; k < count; ++k) {
+    for_bands(grid(k), threads, [&](Index first, Index end) {
+      const RowWriter write = writer_of(k);
+      for (Index y = first; y < end; ++y)
+        if (!is_written[k][y - grid(k).top]) write(y);
+    });
   }
 }
 
@@ -74,17 +113,7 @@ void measure(const Tile& tile, const Statistics& statistics, const Options& opti
   for (Level& level : levels) stored.insert(stored.end(), {&level.tensors, &level.image});
   const Workspace workspace(stored);
 
-  for (int k = 0; k < options.levels; ++k) {
-    for_bands(levels[k].tensors.layout.grid, threads, [&](Index first, Index end) {
-      if (k == 0) {
-        return build_rows(levels[0], {}, square.rows(tile, statistics, kFilterTaps + 1), first,
-                          end);
-      }
-      const Level& finer = levels[k - 1];
-      const Rows image = finer.image.layout.channels ? finer.image.rows() : nullptr;
-      build_rows(levels[k], finer.tensors.rows(), image, first, end);
-    });
-  }
+  build(levels, [&] { return square.rows(tile, statistics, kFilterTaps + 1); }, threads);
 
   const Window window = level_window(options.window);
   const Window neighbourhood = gaussian_window(tuning::kExcessWindowVariance);

@@ -33,6 +33,12 @@ struct ParentRows {
   const float *near, *far;
 };
 
+// For each of a row's blocks, and kMaxLanes more: the sample before it, and how far on it lies.
+struct BlockPlaces {
+  const std::int32_t* sample;
+  const float* onward;
+};
+
 struct FieldRow {
   float *angle, *coherence, *energy;
   std::uint8_t* support;  // the share of the window that held data, in 255ths
@@ -56,6 +62,10 @@ struct OrientationKernels {
   // The Kalman update. `pooled` holds the local means of precision and excess.
   void (*update)(const float* innovations, const float* pooled, Size count, Size stride,
                  float* estimates);
+
+  // Bilinear interpolation of one channel, `down` of the way from one row to the next.
+  void (*interpolate)(const float* above, const float* below, float down, BlockPlaces places,
+                      Size count, float* to);
 
   // The closed-form SVD. The angle is that of `doubled`, a tensor or an estimate; `unit` is the
   // image's value of a normalised 1. A NaN in `pixels`, which may be null, counts as a window

@@ -1,6 +1,7 @@
 #include "orientation/kernels.hpp"
 
 #include "orientation/kalman.simd.hpp"
+#include "orientation/resampling.simd.hpp"
 #include "orientation/tensor_svd.simd.hpp"
 #include "simd/lanes.hpp"
 
@@ -37,6 +38,19 @@ struct Flat {
         {unit.x, unit.y}, measured.square(), energy, load(tensor + TensorRow::support * stride)};
   }
 };
+
+void interpolate(const float* above, const float* below, float down, BlockPlaces places, Size count,
+                 float* to) {
+  for (Size i = 0; i < count; i += kLanes) {
+    const Floats along = load(places.onward + i);
+    store(to + i, with_samples(places.sample + i, [&](auto read) EDGEFOLD_IN_PLACE {
+            const auto column = [&](int on) {
+              return fma(Floats(down), read(below, on), (1 - down) * read(above, on));
+            };
+            return fma(along, column(1), (1.0f - along) * column(0));
+          }));
+  }
+}
 
 // Planes that follow from the coherence.
 
@@ -76,8 +90,9 @@ void p_value(const float* coherence, const std::uint8_t* support, float samples,
 template <>
 const OrientationKernels& kernel_table<OrientationKernels, kIsa>() {
   static constexpr OrientationKernels table{
-      fuse,      innovate<Flat>, update<Flat>, describe, describe_enlarged, describe_blocks,
-      dominance, p_value};
+      fuse,     innovate<Flat>,    update<Flat>,    interpolate,
+      describe, describe_enlarged, describe_blocks, dominance,
+      p_value};
   return table;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "image/rows.hpp"
+#include "orientation/kernels.hpp"
 
 namespace edgefold::orientation {
 
@@ -14,6 +15,17 @@ struct Between {
 
   Index sample;
   float onward;  // the share of the way to the next
+};
+
+// The same for each cell of a row.
+class ColumnPlaces {
+ public:
+  ColumnPlaces(const image::Grid& cells, double pitch, const image::Grid& samples);
+  operator BlockPlaces() const { return {samples_.data(), shares_.data()}; }
+
+ private:
+  std::vector<std::int32_t> samples_;
+  std::vector<float> shares_;
 };
 
 // The first `channels` channels at the centres of `cells`. `pitch` is down and along.

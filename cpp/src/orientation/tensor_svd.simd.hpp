@@ -47,8 +47,8 @@ EDGEFOLD_INLINE void describe_vectors(TensorAt tensor_at, AngleAt angle_at, cons
     const Floats present = kMayMiss ? choose(isnan(load(pixels + i)), 0, 1) : Floats(1);
     const Floats angle = half_angle(angle_at(i, tensor));
     store(out.angle + at, select(present * energy > 0.0f, angle, Floats(NAN)));
-    store(out.coherence + at, present * length_up_to_one(doubled.times(inverse(energy + kTiny))));
-    store(out.energy + at, present * energy * inverse(support + kTiny) * unit * unit);
+    store(out.coherence + at, present * length_up_to_one(doubled.times(1.0f / (energy + kTiny))));
+    store(out.energy + at, present * energy / (support + kTiny) * unit * unit);
     store_bytes(out.support + at, to_ints(at_most(support, 1.0f) * 255.0f + 0.5f));
   };
   Size i = 0;

@@ -30,12 +30,6 @@ struct FieldRow3 {
   float *vector, *coherence, *energy;  // x, y and z are interleaved
 };
 
-// For each of a row's blocks, and kMaxLanes more: the sample before it, and how far on it lies.
-struct BlockPlaces {
-  const std::int32_t* sample;
-  const float* onward;
-};
-
 struct VolumeKernels {
   using Size = std::ptrdiff_t;
 

@@ -1,8 +1,8 @@
 #include "orientation/volume/kernels.hpp"
 
 #include "image/taps.simd.hpp"
+#include "orientation/resampling.simd.hpp"
 #include "orientation/volume/symmetric.simd.hpp"
-#include "simd/gathers.hpp"
 #include "simd/slides.hpp"
 
 namespace edgefold {
@@ -167,19 +167,11 @@ EDGEFOLD_INLINE Floats interleaved(const Triple& v) {
 void describe(const float* fibres, Size stride, BlockPlaces places, const float* voxels, float unit,
               Size count, FieldRow3 to) {
   for (Size i = 0; i < count; i += kLanes) {
-    const std::int32_t* const at = places.sample + i;
-    const auto between = [&](auto read) EDGEFOLD_IN_PLACE {
+    const Fibre fibre = with_samples(places.sample + i, [&](auto read) EDGEFOLD_IN_PLACE {
       return Fibre::of([&](int channel) { return read(fibres + channel * stride, 0); })
           .mixed(Fibre::of([&](int channel) { return read(fibres + channel * stride, 1); }),
                  load(places.onward + i));
-    };
-    const Ints offsets = load(at) - at[0] - to_ints(lane_numbers());
-    const Fibre fibre =
-        at[kLanes - 1] - at[0] < kLanes
-            ? between(
-                  [&](const float* row, int on) { return gather_near(row + at[0], offsets + on); })
-            : between([&](const float* row, int on) { return gather(row + on, at); });
-
+    });
     const Mask present = (fibre.coherence > 0.0f) & !isnan(voxels ? load(voxels + i) : Floats(0));
     const Floats energy = fibre.energy * inverse(fibre.support + kTiny) * unit * unit;
     const Floats coherence =

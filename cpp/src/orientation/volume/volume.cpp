@@ -159,13 +159,7 @@ void write_field(const Volume& volume, const Statistics& statistics, const Optio
   const auto unit = static_cast<float>(std::min(1 / statistics.gain, 1e38));
   const auto pitch = [&](int axis) { return options.step / (2 * options.reductions[axis]); };
   const Grid grid = finest->layout.grid;
-  std::vector<std::int32_t> samples;
-  std::vector<float> shares;
-  for (Index x = 0; x < field.grid.width + kMaxLanes; ++x) {
-    const Between column(field.grid.left + x, pitch(2), grid.left, grid.width);
-    samples.push_back(static_cast<std::int32_t>(column.sample - grid.left));
-    shares.push_back(column.onward);
-  }
+  const ColumnPlaces columns(field.grid, pitch(2), grid);
   const bool shows_holes = options.step == 1 && volume.may_miss;
   const SliceReader reader(finest);
   for (Index z = field.extent.front; z < field.extent.front + field.extent.depth; ++z) {
@@ -186,7 +180,7 @@ void write_field(const Volume& volume, const Statistics& statistics, const Optio
                   row.data());
         const Index at =
             (z - field.extent.front) * field.slice_stride + (y - field.grid.top) * field.row_stride;
-        table.describe(row.data(), grid.stride(), {samples.data(), shares.data()},
+        table.describe(row.data(), grid.stride(), columns,
                        voxels ? voxels->row(y) + field.grid.left - volume.grid.left : nullptr, unit,
                        field.grid.width, {vector + 3 * at, coherence + at, energy + at});
       }
