@@ -9,6 +9,20 @@ Rows pooled(Rows source, const Window& window, int depth, int channels) {
                   [=](Index y, float* to) { pooler->pool(y, channels, to); });
 }
 
+Rows pooled(const Plane& source, const Window& window, int depth) {
+  constexpr int kTaps = 7;
+  const Rows stored = source.rows();
+  if (window.step != 1 || window.taps() != kTaps) return pooled(stored, window, depth);
+  const auto compute = [=, layout = source.layout](Index y, float* to) {
+    const float* rows[kTaps + 1];
+    for (int k = 0; k <= kTaps; ++k) rows[k] = stored->row(y + window.first + k);
+    kernels<PoolingKernels>().pool_pair(rows, window.weights.data(), layout.channels,
+                                        layout.grid.width, layout.grid.stride(), to,
+                                        to + layout.row_size());
+  };
+  return std::make_shared<RowSource>(source.layout, depth, compute, true);
+}
+
 Pooler::Pooler(Rows source, const Window& window, int scratch_channels)
     : source_(std::move(source)),
       window_(window),

@@ -11,6 +11,9 @@ namespace edgefold::image {
 // rows.
 Rows pooled(Rows source, const Window& window, int depth, int channels = 0);
 
+// The same of a stored plane, in less time under the usual window.
+Rows pooled(const Plane& source, const Window& window, int depth);
+
 // Applies a window: down the columns into a scratch row, then along that.
 class Pooler {
  public:

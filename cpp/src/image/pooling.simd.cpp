@@ -142,6 +142,34 @@ void pool(const float* const* rows, Size row_stride, const float* weights, int t
   kByTaps[taps - 4](rows, row_stride, weights, channels, count, stride, to);
 }
 
+void pool_pair(const float* const* rows, const float* weights, int channels, Size count,
+               Size stride, float* upper, float* lower) {
+  constexpr int kTaps = 7;
+  const Taps<kTaps> weight(weights);
+  const float* near[kTaps + 1];
+  for (int k = 0; k <= kTaps; ++k) near[k] = rows[k];
+  struct Pair {
+    Floats upper, lower;
+  };
+  const auto down = [&](Size i) EDGEFOLD_IN_PLACE {
+    prefetch(near[kTaps - 1] + i + kAhead), prefetch(near[kTaps] + i + kAhead);
+    Floats values[kTaps + 1];
+    for (int k = 0; k <= kTaps; ++k) values[k] = held(load(near[k] + i));
+    return Pair{weighted_sum(weight, [&](int k) { return values[k]; }),
+                weighted_sum(weight, [&](int k) { return values[k + 1]; })};
+  };
+  for (Size start = 0; start < channels * stride; start += stride) {
+    const Pair before = down(start - kLanes), first = down(start);
+    Neighbours above(before.upper, first.upper), below(before.lower, first.lower);
+    for (Size i = start; i < start + count; i += kLanes) {
+      const Pair next = down(i + kLanes);
+      above.advance(next.upper), below.advance(next.lower);
+      store(upper + i, weighted_sum(weight, [&](int k) { return above.at(k - kTaps / 2); }));
+      store(lower + i, weighted_sum(weight, [&](int k) { return below.at(k - kTaps / 2); }));
+    }
+  }
+}
+
 void enlarge(const float* near, const float* far, Size count, float* to) {
   const auto between = [&](Size i) { return fma(Floats(3), load(near + i), load(far + i)); };
   for (Size i = 0; i < count; i += kLanes) {
@@ -157,7 +185,7 @@ void enlarge(const float* near, const float* far, Size count, float* to) {
 
 template <>
 const PoolingKernels& kernel_table<PoolingKernels, kIsa>() {
-  static constexpr PoolingKernels table{sum_down, sum_along, blend, pool, enlarge};
+  static constexpr PoolingKernels table{sum_down, sum_along, blend, pool, pool_pair, enlarge};
   return table;
 }
 

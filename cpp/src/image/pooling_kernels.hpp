@@ -33,6 +33,9 @@ struct PoolingKernels {
   // centred on a sample, or with a step of 2 on an even one and the next. The rows have margins.
   void (*pool)(const float* const* rows, Size row_stride, const float* weights, int taps,
                int channels, Size count, Size stride, float* to);
+  // The same for two rows in turn, under the 7 taps of the usual window. They share their loads.
+  void (*pool_pair)(const float* const* rows, const float* weights, int channels, Size count,
+                    Size stride, float* upper, float* lower);
 
   // Bilinear doubling of `count` elements, a quarter of the way from one row to the other.
   void (*enlarge)(const float* near, const float* far, Size count, float* to);

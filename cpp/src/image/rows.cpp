@@ -25,11 +25,13 @@ void Layout::fill_margins(float* row) const {
 
 RowSource::RowSource(const Layout& layout, float* memory) : layout_(layout), memory_(memory) {}
 
-RowSource::RowSource(const Layout& layout, int depth, Compute compute)
+RowSource::RowSource(const Layout& layout, int depth, Compute compute, bool in_pairs)
     : layout_(layout),
       compute_(std::move(compute)),
-      memory_(ring_.reserve(depth * layout.row_size())),
-      held_(depth, -1) {}
+      pairing_(in_pairs),
+      held_(in_pairs ? depth / 2 + 1 : depth, -1) {
+  memory_ = ring_.reserve((held_.size() << pairing_) * layout.row_size());
+}
 
 const float* RowSource::row(Index y) {
   const Index index = y - grid().top;
@@ -40,17 +42,18 @@ const float* RowSource::row(Index y) {
     return layout_.row(blank_.data(), 0);
   }
   if (!compute_) return layout_.row(memory_, index);
-  const Index slot = static_cast<unsigned>(index) % static_cast<unsigned>(held_.size());
-  float* row = layout_.row(memory_, slot);
-  if (held_[slot] != index) write(y, row);
-  held_[slot] = index;
-  return row;
+  const Index slot = static_cast<unsigned>(index >> pairing_) % static_cast<unsigned>(held_.size());
+  const Index second = index & pairing_, first = index - second;
+  if (held_[slot] != first) write(y - second, layout_.row(memory_, slot << pairing_));
+  held_[slot] = first;
+  return layout_.row(memory_, (slot << pairing_) + second);
 }
 
 void RowSource::write(Index y, float* to) const {
-  if (y % 64 == 0) stop_if_interrupted();  // a band can be half of the image
+  if (y % 64 <= pairing_) stop_if_interrupted();  // a band can be half of the image
   compute_(y, to);
   layout_.fill_margins(to);
+  if (pairing_) layout_.fill_margins(to + layout_.row_size());
 }
 
 // It takes the memory over, since a signal handler may start another call on this thread.

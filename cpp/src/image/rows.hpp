@@ -52,7 +52,8 @@ class RowSource {
   // Reads a stored plane.
   RowSource(const Layout& layout, float* memory);
   // Computes rows as they are asked for. Any `depth` consecutive ones can be held at once.
-  RowSource(const Layout& layout, int depth, Compute compute);
+  // With `in_pairs`, each call of `compute` writes row y and, after it, the next.
+  RowSource(const Layout& layout, int depth, Compute compute, bool in_pairs = false);
 
   // The row's first sample, with a margin of kMaxLanes on each side. Any y will do.
   const float* row(Index y);
@@ -69,6 +70,7 @@ class RowSource {
   Compute compute_;
   Buffer<float> ring_, blank_;
   float* memory_;
+  int pairing_ = 0;  // 1 in pairs
   std::vector<Index> held_;
 };
 

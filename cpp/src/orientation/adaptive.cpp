@@ -123,7 +123,7 @@ void measure(const Tile& tile, const Statistics& statistics, const Options& opti
     Rows windows, estimates;
     for (int k = options.levels - 1; k >= 0; --k) {
       // The field reads level 0's windows too, behind the filter.
-      windows = pooled(levels[k].tensors.rows(), window, k == 0 ? neighbourhood.taps() / 2 + 2 : 1);
+      windows = pooled(levels[k].tensors, window, k == 0 ? neighbourhood.taps() / 2 + 2 : 1);
       const Octaves octaves{levels[k].octaves(), std::ldexp(finest_samples, 2 * k),
                             most_precision(statistics)};
       estimates = filtered(windows, octaves, estimates, neighbourhood);
