@@ -2,8 +2,10 @@
 
 import re
 import shutil
+import sys
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import cv2
 import matplotlib.pyplot as plt
@@ -97,6 +99,29 @@ def test_into_matplotlib():
     plt.close(made.figure)
     picture = ef.imread("edges.png")
     assert (picture[..., :3] == (255, 0, 0)).all(axis=2).sum() > len(made.few)
+
+
+def test_into_napari(monkeypatch):
+    """With napari's own layers where it is installed, but never with a window."""
+    try:
+        from napari.components import ViewerModel
+
+        viewer = Mock(wraps=ViewerModel())
+    except ImportError:
+        viewer = Mock()
+    monkeypatch.setitem(sys.modules, "napari", Mock(Viewer=lambda: viewer))
+    y, x = np.mgrid[:96, :160]
+    fibre = 40 + 150 * np.exp(-((0.8 * y + 0.6 * x - 80) ** 2) / 12)
+    cv2.imwrite("docs/sample.png", np.uint8(fibre))
+    follow("Into napari")
+    points, (line,), needles = (
+        add.call_args.args[0] for add in (viewer.add_points, viewer.add_shapes, viewer.add_vectors)
+    )
+    across = np.array([0.8, 0.6])  # as (row, column)
+    assert np.median(abs(points @ across - 80)) == pytest.approx(6**0.5, abs=0.7)
+    assert np.median(abs(line @ across - 80)) < 0.05
+    assert np.median(abs(needles[:, 1] @ across)) < 0.1
+    assert np.mean(needles[:, 0] + needles[:, 1] / 2, axis=0) @ across == pytest.approx(80, abs=1)
 
 
 def test_a_live_loop():
