@@ -79,6 +79,13 @@ def test_a_thick_thresholded_fibre_has_a_direction_at_its_core():
     assert np.median(field.coherence[inside]) > 0.7
 
 
+def test_faint_banding_does_not_outvote_a_lone_fibre(rng):
+    at = points((80, 80, 80))
+    fibre = 100 * np.exp(-((at @ ACROSS) ** 2 + (at @ OTHER) ** 2) / 6)
+    volume = fibre + rng.normal(0, 3, fibre.shape) + rng.normal(0, 2, (80, 80, 1))
+    assert degrees_off(ef.orientation3d(volume, step=2).dominant().vector) < 5
+
+
 def test_sheets_and_noise_are_not_line_like(rng):
     sheets = ef.orientation3d(np.cos(points((32, 32, 32)) @ AXIS))
     assert sheets.coherence.max() < 0.05
@@ -238,6 +245,7 @@ def test_a_stack_without_its_spacing_says_so_and_one_plane_is_refused(tmp_path, 
     [
         {"volume": np.ones((8, 8))},
         {"volume": np.ones((2, 8, 8))},
+        {"volume": np.ones((48, 64, 3))},
         {"volume": np.ones((8, 8, 8), complex)},
         {"mask": np.ones((8, 8), bool)},
         {"spacing": (1, 1)},

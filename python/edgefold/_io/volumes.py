@@ -16,6 +16,7 @@ from edgefold._io.files import MAX_PIXELS, FilePath, ImageFile, Picture, open_im
 from edgefold._io.images import LONGEST_SIDE, Image, Source, as_array, check_mask
 
 LEAST_SIDE = 3  # of a gradient's filter
+_LEAST_PICTURE = 32  # px a side
 _SLAB = 32  # slices; a chunked array would decode a whole chunk for each one
 _DEPTH_IN_NAME = re.compile(r"z\d+_?")
 
@@ -93,6 +94,8 @@ class Volume:
             raise ValueError(
                 f"volume must have shape (D, H, W), with sides of {LEAST_SIDE} or more, got {shape}"
             )
+        if shape[2] in (3, 4) and min(shape[:2]) > _LEAST_PICTURE:
+            raise ValueError(f"volume must be (D, H, W), and {shape} is a colour image's shape")
         if max(shape) > LONGEST_SIDE:
             raise ValueError(f"a volume's sides are limited to {LONGEST_SIDE}, got {shape}")
         if not isinstance(voxels, Stack) and voxels.dtype.kind not in "buif":

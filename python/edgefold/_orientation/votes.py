@@ -16,8 +16,9 @@ NAMED_WEIGHTS = ("auto", "coherence", "energy")
 # whose angles are those of the filters' square rim. This floor is 3% of the strong gradients.
 _STRONG_ENERGY, _LEAST_ENERGY_SHARE = 0.95, 1e-3
 # A whole vote takes half of the strength at this quantile. With a higher one a scale bar outvotes
-# the fibres, and with a lower one banding outvotes a lone fibre.
-_STRONG_STRENGTH = 0.99
+# the fibres, and with a lower one banding outvotes a lone fibre. A volume has no scale bar, and
+# a fibre fills less of it.
+_STRONG_STRENGTH = {2: 0.99, 3: 0.999}  # by the number of axes
 _SAMPLES, _FEWEST_SAMPLES = 20_000, 1_000
 
 
@@ -38,7 +39,7 @@ def ballot(
         coherences, energies = _sample(coherence, energy, least, support)
         least_energy = _LEAST_ENERGY_SHARE * _quantile(energies, _STRONG_ENERGY)
         if by_strength:
-            full_strength = _quantile(coherences * energies, _STRONG_STRENGTH) / 2
+            full_strength = _quantile(coherences * energies, _STRONG_STRENGTH[energy.ndim]) / 2
     return _core.Ballot(
         coherence, energy, support, plane, least.tolist(), least_energy, full_strength
     )
