@@ -135,7 +135,7 @@ EDGEFOLD_INLINE Floats lopsided_std(Floats width, Floats linear_std, bool is_blu
 
 EDGEFOLD_INLINE void smooth_figures(const SiteColumns& sites, int i, const Fits& fits,
                                     const Settling& settling) {
-  const SameLine<1> same(sites.flags + i);
+  const SameLine<2> same(sites.flags + i);
   const auto smooth = [&](auto figure) EDGEFOLD_IN_PLACE {
     const Floats own = figure(i);
     return (own +
@@ -145,10 +145,16 @@ EDGEFOLD_INLINE void smooth_figures(const SiteColumns& sites, int i, const Fits&
   const auto mean = [&](const float* column) EDGEFOLD_IN_PLACE {
     return smooth([&](int at) EDGEFOLD_IN_PLACE { return load(column + at); });
   };
-  const auto deviation = [&](const float* variance, float model_error) EDGEFOLD_IN_PLACE {
-    return sqrt(tuning::kSmoothedShare * mean(variance) + model_error * model_error);
+  const auto deviation = [&](Floats variance, float model_error) EDGEFOLD_IN_PLACE {
+    return sqrt(tuning::kSmoothedShare * variance + model_error * model_error);
   };
-  const Floats square_width = mean(fits.square_width), blur_variance = mean(fits.blur_variance);
+  // A width that is in doubt also hears the next sites but one.
+  const Floats near_width = mean(fits.square_width), width_variance = mean(fits.width_variance);
+  const Floats far = 0.2f * clamp(width_variance / (tuning::kDoubtfulWidth * tuning::kDoubtfulWidth * at_least(near_width, 1e-6f)), 0, 1);
+  const auto widely = [&](const float* column, Floats near) EDGEFOLD_IN_PLACE {
+    return near + far * (select(same.back[2], load(column + i - 2) - near, Floats(0)) + select(same.on[2], load(column + i + 2) - near, Floats(0)));
+  };
+  const Floats square_width = widely(fits.square_width, near_width), blur_variance = widely(fits.blur_variance, mean(fits.blur_variance));
   const Floats width = sqrt(at_least(square_width, tuning::kLeastWidth * tuning::kLeastWidth));
   const Floats contrast = smooth([&](int at) EDGEFOLD_IN_PLACE {
     return at_least(load(fits.top + at) - load(fits.side + at), 0);
@@ -157,9 +163,9 @@ EDGEFOLD_INLINE void smooth_figures(const SiteColumns& sites, int i, const Fits&
   store(sites.width + i, width), store(sites.contrast + i, contrast);
   store(sites.blur + i, sqrt(at_least(blur_variance - settling.own_variance, 0)));
   store(sites.square_extent + i, square_width + 12.0f * blur_variance);
-  store(sites.position_std + i, deviation(fits.centre_variance, tuning::kModelPositionError));
+  store(sites.position_std + i, deviation(mean(fits.centre_variance), tuning::kModelPositionError));
   store(sites.width_std + i,
-        lopsided_std(width, deviation(fits.width_variance, tuning::kModelWidthError),
+        lopsided_std(width, deviation(width_variance, tuning::kModelWidthError),
                      settling.is_blur_known));
 
   const Ints flags = load(sites.flags + i);
