@@ -96,6 +96,7 @@ def test_a_ring_is_one_closed_path_of_its_radius(rng, radius, width):
     ).contours()
     assert path.closed
     assert abs(turned(path.x, path.y)).mean() == pytest.approx(radius, abs=0.1)
+    assert rms(abs(turned(path.x, path.y)) - radius) < 0.08
     assert path.length == pytest.approx(2 * np.pi * radius, rel=0.015)
     assert path.mean_width == pytest.approx(width, abs=0.25)
 
@@ -177,7 +178,7 @@ def test_a_mask_hides_what_is_under_it_and_its_rim_is_no_line(rng):
     ]
 
 
-@pytest.mark.parametrize(("width", "between"), [(3, 1.1), (3, np.pi / 2), (5, 1.3)])
+@pytest.mark.parametrize(("width", "between"), [(3, 1.1), (3, np.pi / 2), (5, 1.3), (3, 0.6)])
 def test_lines_that_cross_go_straight_on(rng, width, between):
     for angle in rng.uniform(0, np.pi, 12):
         lines = [line(angle + turn, width, start=-60, stop=60) for turn in (0, between)]
@@ -200,6 +201,20 @@ def test_a_branch_runs_on_to_its_junction(rng, tmp_path):
     drawn = np.array(feature["geometry"]["coordinates"])
     assert np.hypot(*np.diff(drawn, axis=0).T).sum() == pytest.approx(branch.lengths[0], abs=0.1)
     assert paths.to_svg(tmp_path / "paths.svg").count("<path") == 2
+
+
+def test_a_thin_line_goes_on_through_a_wide_one(rng):
+    image = np.maximum(line(0.1, 14), line(0.65, 3))
+    paths = ef.ridges(noisy(image, rng), polarity="bright").contours()
+    assert sorted(paths.widths) == pytest.approx([3, 14], abs=1)
+    assert abs(turned(*paths.junctions.T)) == pytest.approx([0], abs=2)
+
+
+@pytest.mark.parametrize("width", [3, 12])
+def test_a_slanted_line_stays_straight_up_to_the_border(rng, width):
+    found = ef.ridges(noisy(line(0.5, width), rng))
+    assert np.ptp(found.x) > SIZE - 8
+    assert abs(turned(found.x, found.y, 0.5).imag).max() < 0.05 + width / 50
 
 
 def test_a_corner_is_no_junction(rng):
@@ -241,6 +256,15 @@ def test_tiles_and_dask_give_the_points_of_the_whole(rng, monkeypatch):
     assert np.array_equal(stack[0].x, tiled.x)
     assert np.array_equal(stack[0].width, tiled.width)
     assert stack[1].contrast.sum() == pytest.approx(-tiled.contrast.sum(), rel=0.01)
+
+
+def test_loops_come_in_one_order_whatever_the_threads(rng):
+    y, x = np.mgrid[:300, :600]
+    image = noisy(bar(np.hypot(x % 50 - 25, y % 50 - 25) - 15, 3), rng)
+    alone = ef.ridges(image, polarity="bright", threads=1)
+    assert alone.contours().closed.sum() >= 72
+    for _ in range(3):
+        assert np.array_equal(ef.ridges(image, polarity="bright", threads=3).x, alone.x)
 
 
 def test_map_gives_each_image_its_own_result(rng):

@@ -28,15 +28,13 @@ struct LineEnd {
 // more were not there.
 LineEnd end_of(const LinePoints& points, const Contours& runs, std::int32_t end, int skipped = 0);
 
-// Items by the square cells that they touch. Cells are hashed, so that neither memory nor time
-// depends on the image's area.
+// Items by their polarity and the square cells that they touch. Cells are hashed, so that neither
+// memory nor time depends on the image's area.
 class Cells {
  public:
-  explicit Cells(int side) : per_side_(1.0 / side) {}
-
   // The item lies in the box between two corners.
-  void add(std::int32_t item, Place a, Place b) {
-    for_cells(a, b, [&](std::uint32_t cell) { added_.push_back({cell, item}); });
+  void add(std::int32_t item, bool dark, Place a, Place b) {
+    for_cells(dark, a, b, 0, [&](std::uint32_t cell) { added_.push_back({cell, item}); });
   }
 
   // After the last add().
@@ -48,27 +46,30 @@ class Cells {
     for (const auto& [cell, item] : added_) items_[firsts_[(cell & mask_) + 1]++] = item;
   }
 
-  // Visits the items that touch a box, some of them more than once, and a few others.
+  // Visits the items within `margin` of a box, some of them more than once, and a few others.
   template <class Visit>
-  void near(Place a, Place b, Visit visit) const {
-    for_cells(a, b, [&](std::uint32_t cell) {
+  void near(bool dark, Place a, Place b, double margin, Visit visit) const {
+    for_cells(dark, a, b, margin, [&](std::uint32_t cell) {
       for (auto i = firsts_[cell & mask_]; i < firsts_[(cell & mask_) + 1]; ++i) visit(items_[i]);
     });
   }
 
  private:
+  static constexpr int kSide = 16;  // px
+
   template <class Visit>
-  void for_cells(Place a, Place b, Visit visit) const {
-    const auto cell = [&](double place) {
-      return static_cast<std::uint32_t>((place + (1 << 22)) * per_side_);
+  static void for_cells(bool dark, Place a, Place b, double margin, Visit visit) {
+    const auto cell = [](double place) {
+      return static_cast<std::uint32_t>(place + (1 << 22)) / kSide;
     };
-    const std::uint32_t left = cell(std::min(a.x, b.x)), right = cell(std::max(a.x, b.x));
-    for (std::uint32_t y = cell(std::min(a.y, b.y)); y <= cell(std::max(a.y, b.y)); ++y) {
-      for (std::uint32_t x = left; x <= right; ++x) visit(y * 0x9E3779B1u + x);
+    const std::uint32_t left = cell(std::min(a.x, b.x) - margin),
+                        right = cell(std::max(a.x, b.x) + margin);
+    for (std::uint32_t y = cell(std::min(a.y, b.y) - margin);
+         y <= cell(std::max(a.y, b.y) + margin); ++y) {
+      for (std::uint32_t x = left; x <= right; ++x) visit((2 * y + dark) * 0x9E3779B1u + x);
     }
   }
 
-  double per_side_;
   std::uint32_t mask_ = 1;
   std::vector<std::pair<std::uint32_t, std::int32_t>> added_;
   std::vector<std::size_t> firsts_;

@@ -77,19 +77,18 @@ void add_gaps(const LinePoints& points, const Contours& runs,
               std::vector<Join>& joins) {
   std::vector<LineEnd> ends;
   ends.reserve(numbers.size());
-  Cells cells(16);
+  Cells cells;
   InterruptPoll poll;
   for (std::int32_t i = 0; i < static_cast<std::int32_t>(numbers.size()); ++i, poll()) {
     ends.push_back(end_of(points, runs, numbers[i]));
-    cells.add(i, ends[i].place, ends[i].place);
+    cells.add(i, ends[i].dark, ends[i].place, ends[i].place);
   }
   cells.sort();
   for (std::int32_t i = 0; i < static_cast<std::int32_t>(ends.size()); ++i, poll()) {
     const LineEnd& end = ends[i];
     const std::int32_t from = numbers[i];
-    const Place corner{end.reach, end.reach};
     const bool may_close = runs.offsets[from / 2 + 1] - runs.offsets[from / 2] > end.reach;
-    cells.near(end.place - corner, end.place + corner, [&](std::int32_t j) {
+    cells.near(end.dark, end.place, end.place, end.reach, [&](std::int32_t j) {
       if (j <= i || (numbers[j] == (from ^ 1) && !may_close)) return;
       if (const double cost = cost_of_joining(end, ends[j], least_straightness); cost < HUGE_VAL)
         joins.push_back({cost, from, numbers[j]});

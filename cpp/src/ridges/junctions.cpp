@@ -32,7 +32,7 @@ double radius_for(double width) {
   return tuning::kLeastJunction + tuning::kJunctionInWidths * width;
 }
 
-// By 17 degrees or more. Paths from two octaves can overlap as they run along one line.
+// By 17 degrees or more. The ends of paths from two octaves can overlap along one line.
 bool are_aslant(Place a, Place b) { return std::abs(cross(a, b)) > 0.3 * norm(a) * norm(b); }
 
 class Network {
@@ -49,7 +49,8 @@ class Network {
         };
         for (last = first + 1; last < steps && is_short(last + 1);) ++last;
         const std::int32_t point = order_of(path)[first];
-        cells_.add(static_cast<std::int32_t>(stretches_.size()), place(first), place(last));
+        cells_.add(static_cast<std::int32_t>(stretches_.size()), points.is_dark(point),
+                   place(first), place(last));
         stretches_.push_back({place(first), place(last) - place(first), path, first, last,
                               std::clamp(points.width[point], 1.0f, tuning::kWidest),
                               points.is_dark(point)});
@@ -62,14 +63,20 @@ class Network {
     InterruptPoll poll;
     for (std::int32_t i = 0; i < static_cast<std::int32_t>(stretches_.size()); ++i, poll()) {
       const Stretch& own = stretches_[i];
-      cells_.near(own.from, own.from + own.step, [&](std::int32_t j) {
+      cells_.near(own.dark, own.from, own.from + own.step, 0, [&](std::int32_t j) {
         const Stretch& other = stretches_[j];
-        if (j <= i + 1 || other.dark != own.dark) return;
+        const auto straddles = [](const Stretch& a, const Stretch& b) {
+          const double start = cross(a.from - b.from, b.step);
+          return start * (start + cross(a.step, b.step)) <= 0;
+        };
+        if ((j <= i + 1) | (other.dark != own.dark) | !straddles(own, other) |
+            !straddles(other, own))
+          return;
         const auto share = share_until(own.from, own.step, other);
-        if (!share || !share_until(other.from, other.step, own)) return;
+        if (!share) return;
         const Place place = own.from + *share * own.step;
         if (other.path == own.path && own.first == 0 && other.last == size_of(own.path)) return;
-        if (are_aslant(own.step, other.step))
+        if (are_aslant(own.step, other.step) || (is_inner(own) && is_inner(other)))
           meetings.push_back({place,
                               width_between(own.width, other.width),
                               own.dark,
@@ -84,10 +91,12 @@ class Network {
     const Place step = 2 * end.reach * end.ahead;
     std::optional<Meeting> nearest;
     double least = HUGE_VAL;
-    const Place margin{end.width, end.width}, low{std::min(step.x, 0.0), std::min(step.y, 0.0)},
-        high = step - low;
-    cells_.near(end.place + low - margin, end.place + high + margin, [&](std::int32_t i) {
+    const double grazing = 1 + end.width / 2;
+    cells_.near(end.dark, end.place, end.place + step, grazing, [&](std::int32_t i) {
       const Stretch& other = stretches_[i];
+      const double left = cross(other.from - end.place, end.ahead),
+                   right = left + cross(other.step, end.ahead);
+      if ((std::min(left, right) > grazing) | (std::max(left, right) < -grazing)) return;
       const int from_end = side ? size_of(path) - 1 - other.last : other.first;
       if (other.dark != end.dark || (other.path == path && from_end < end.reach)) return;
       const auto consider = [&](double rank, Place place) {
@@ -106,7 +115,7 @@ class Network {
       for (const Place tip : {other.from, other.from + other.step}) {
         const double forward = dot(tip - end.place, end.ahead),
                      sideways = std::abs(cross(tip - end.place, end.ahead));
-        if (forward > 0 && sideways < 1 + end.width / 2 && are_aslant(step, other.step))
+        if (forward > 0 && sideways < grazing && are_aslant(step, other.step))
           consider(1 + sideways, tip);
       }
     });
@@ -121,6 +130,11 @@ class Network {
   }
   const std::int32_t* order_of(std::int32_t path) const {
     return &paths_.order[paths_.offsets[path]];
+  }
+
+  bool is_inner(const Stretch& stretch) const {
+    const double reach = tuning::kLeastReach + tuning::kReachInWidths * stretch.width;
+    return stretch.first > reach && size_of(stretch.path) - stretch.last > reach;
   }
 
   Stop stop_on(const Stretch& stretch, Place place) const {
@@ -141,7 +155,7 @@ class Network {
   const LinePoints& points_;
   const Contours& paths_;
   std::vector<Stretch> stretches_;
-  Cells cells_{8};
+  Cells cells_;
 };
 
 // Where a path turns most, and by more than a curve would.
@@ -184,28 +198,26 @@ std::vector<Corner> corners_of(const LinePoints& points, const Contours& paths) 
 
 // Where lines cross, each chain may turn into the other line. They then touch, corner to corner.
 void add_touching_corners(const std::vector<Corner>& corners, std::vector<Meeting>& meetings) {
-  Cells cells(16);
+  Cells cells;
   for (std::size_t i = 0; i < corners.size(); ++i)
-    cells.add(static_cast<std::int32_t>(i), corners[i].place, corners[i].place);
+    cells.add(static_cast<std::int32_t>(i), corners[i].dark, corners[i].place, corners[i].place);
   cells.sort();
   InterruptPoll poll;
   for (std::int32_t i = 0; i < static_cast<std::int32_t>(corners.size()); ++i, poll()) {
     const Corner& own = corners[i];
     const double radius = radius_for(own.width);
-    cells.near(
-        own.place - Place{radius, radius}, own.place + Place{radius, radius}, [&](std::int32_t j) {
-          const Corner& other = corners[j];
-          const bool are_neighbours =
-              other.stop.path == own.stop.path && other.stop.index - own.stop.index < 4 * radius;
-          if (j <= i || are_neighbours || other.dark != own.dark ||
-              dot(own.inward, other.inward) >= 0)
-            return;
-          if (norm(other.place - own.place) < radius_for(std::min(own.width, other.width)))
-            meetings.push_back({0.5 * (own.place + other.place),
-                                width_between(own.width, other.width),
-                                own.dark,
-                                {own.stop, other.stop}});
-        });
+    cells.near(own.dark, own.place, own.place, radius, [&](std::int32_t j) {
+      const Corner& other = corners[j];
+      const bool are_neighbours =
+          other.stop.path == own.stop.path && other.stop.index - own.stop.index < 4 * radius;
+      if (j <= i || are_neighbours || other.dark != own.dark || dot(own.inward, other.inward) >= 0)
+        return;
+      if (norm(other.place - own.place) < radius_for(std::min(own.width, other.width)))
+        meetings.push_back({0.5 * (own.place + other.place),
+                            width_between(own.width, other.width),
+                            own.dark,
+                            {own.stop, other.stop}});
+    });
   }
 }
 
@@ -274,9 +286,9 @@ Junctions find_junctions(const LinePoints& points, const Contours& paths) {
     }
   }
 
-  Cells cells(16);
+  Cells cells;
   for (std::size_t i = 0; i < meetings.size(); ++i)
-    cells.add(static_cast<std::int32_t>(i), meetings[i].place, meetings[i].place);
+    cells.add(static_cast<std::int32_t>(i), meetings[i].dark, meetings[i].place, meetings[i].place);
   cells.sort();
   Junctions junctions;
   std::vector<bool> taken(meetings.size());
@@ -286,17 +298,16 @@ Junctions find_junctions(const LinePoints& points, const Contours& paths) {
     const double radius = radius_for(first.width);
     Place sum{};
     int count = 0;
-    cells.near(first.place - Place{radius, radius}, first.place + Place{radius, radius},
-               [&](std::int32_t j) {
-                 const Meeting& other = meetings[j];
-                 if (taken[j] || other.dark != first.dark ||
-                     norm(other.place - first.place) > std::min(radius, radius_for(other.width)))
-                   return;
-                 taken[j] = true, sum = sum + other.place, ++count;
-                 for (const Stop& stop : other.stops)
-                   junctions.stops.push_back(
-                       {stop.path, stop.index, static_cast<std::int32_t>(junctions.places.size())});
-               });
+    cells.near(first.dark, first.place, first.place, radius, [&](std::int32_t j) {
+      const Meeting& other = meetings[j];
+      if (taken[j] || other.dark != first.dark ||
+          norm(other.place - first.place) > std::min(radius, radius_for(other.width)))
+        return;
+      taken[j] = true, sum = sum + other.place, ++count;
+      for (const Stop& stop : other.stops)
+        junctions.stops.push_back(
+            {stop.path, stop.index, static_cast<std::int32_t>(junctions.places.size())});
+    });
     junctions.places.push_back(1.0 / count * sum), junctions.radii.push_back(radius);
   }
   sort_stops(paths, junctions);

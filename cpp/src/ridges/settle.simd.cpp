@@ -150,11 +150,16 @@ EDGEFOLD_INLINE void smooth_figures(const SiteColumns& sites, int i, const Fits&
   };
   // A width that is in doubt also hears the next sites but one.
   const Floats near_width = mean(fits.square_width), width_variance = mean(fits.width_variance);
-  const Floats far = 0.2f * clamp(width_variance / (tuning::kDoubtfulWidth * tuning::kDoubtfulWidth * at_least(near_width, 1e-6f)), 0, 1);
+  const Floats far =
+      0.2f * clamp(width_variance / (tuning::kDoubtfulWidth * tuning::kDoubtfulWidth *
+                                     at_least(near_width, 1e-6f)),
+                   0, 1);
   const auto widely = [&](const float* column, Floats near) EDGEFOLD_IN_PLACE {
-    return near + far * (select(same.back[2], load(column + i - 2) - near, Floats(0)) + select(same.on[2], load(column + i + 2) - near, Floats(0)));
+    return near + far * (select(same.back[2], load(column + i - 2) - near, Floats(0)) +
+                         select(same.on[2], load(column + i + 2) - near, Floats(0)));
   };
-  const Floats square_width = widely(fits.square_width, near_width), blur_variance = widely(fits.blur_variance, mean(fits.blur_variance));
+  const Floats square_width = widely(fits.square_width, near_width),
+               blur_variance = widely(fits.blur_variance, mean(fits.blur_variance));
   const Floats width = sqrt(at_least(square_width, tuning::kLeastWidth * tuning::kLeastWidth));
   const Floats contrast = smooth([&](int at) EDGEFOLD_IN_PLACE {
     return at_least(load(fits.top + at) - load(fits.side + at), 0);

@@ -77,7 +77,8 @@ inline constexpr int kFadingSites = 4;
 inline constexpr float kCourseSmoothing = 0.28f;
 // The share of a variance that is left after smoothing.
 inline constexpr float kSmoothedShare = 0.6f;
-// A width whose deviation is this share of it is smoothed over five sites, and a sure one over three.
+// A width whose deviation is this share of it is smoothed over five sites, and a sure one over
+// three.
 inline constexpr float kDoubtfulWidth = 0.05f;
 // What no fit can know: the pixels' apertures are not Gaussian.
 inline constexpr float kModelPositionError = 0.005f;
