@@ -311,11 +311,13 @@ TEST_ON_EACH_ISA(ridge_octaves_meet_as_by_their_twin) {
     const int j = entries[2 * (std::lround(y) / 2 * kSquares + std::lround(x) / 2)] - 1;
     const double angle = coarse.s.angle[j],
                  across = (x - coarse.x(j)) * std::sin(angle) + (y - coarse.y(j)) * std::cos(angle);
-    if (4 * across * across > coarse.s.square_extent[j]) continue;
-    if (fine.s.contrast[i] > tuning::kExplainingShare * coarse.s.contrast[j] &&
+    const bool is_within = 4 * across * across <= coarse.s.square_extent[j];
+    const double ratio = fine.s.contrast[i] / coarse.s.contrast[j];
+    if (is_within && ratio > tuning::kExplainingShare &&
         std::sqrt(fine.s.square_extent[i]) < tuning::kHandOverExtent)
       expected[j] = 1;
-    if (std::abs(std::remainder(fine.s.angle[i] - angle, kPi)) < tuning::kParallel)
+    if (is_within && ratio <= tuning::kOutshining &&
+        std::abs(std::remainder(fine.s.angle[i] - angle, kPi)) < tuning::kParallel)
       CHECK(alongside.fine[k] == i && alongside.coarse[k++] == j);
   }
   CHECK(k == alongside.count && k > 10 && std::equal(expected.begin(), expected.end(), explained));

@@ -111,6 +111,15 @@ def test_a_line_that_widens_through_the_octaves_is_reported_once(rng):
     assert rms(inner.width - (2 + (along + 90) / 10)) < 0.25
 
 
+@pytest.mark.parametrize("apart", [6, 22])
+def test_two_thin_lines_are_not_a_wide_one_too(rng, apart):
+    for angle in np.arange(0, 1.6, 0.2):
+        pair = bar(abs(turned(X, Y, angle).imag) - apart / 2, 2)
+        found = middle(ef.ridges(noisy(pair, rng), polarity="bright"))
+        assert len(found) > 100
+        assert abs(turned(found.x, found.y, angle).imag) == pytest.approx(apart / 2, abs=0.4)
+
+
 def test_what_is_no_line_gives_no_points(rng):
     step = ndtr(turned(X, Y, 0.4).real)
     sharpened = step + 1.5 * (step - gaussian_filter(step, 1.5))
@@ -172,10 +181,9 @@ def test_a_mask_hides_what_is_under_it_and_its_rim_is_no_line(rng):
     found = ef.ridges(np.where(mask, noisy(line(0.3, 3), rng), 9), mask=mask)
     assert mask[found.y.round().astype(int), found.x.round().astype(int)].all()
     assert len(found) > 110
-    assert np.quantile(abs(turned(found.x, found.y, 0.3).imag), [0.8, 1]).round(1).tolist() <= [
-        0,
-        1,
-    ]
+    off = abs(turned(found.x, found.y, 0.3).imag)
+    assert np.quantile(off, 0.8) < 0.05
+    assert off.max() < 1
 
 
 @pytest.mark.parametrize(("width", "between"), [(3, 1.1), (3, np.pi / 2), (5, 1.3), (3, 0.6)])

@@ -54,13 +54,14 @@ void meet(const OctaveSites& shared_fine, const OctaveSites& shared_coarse, int 
     const Mask is_within =
         is_covered & (4.0f * across * across <= gather(coarse.sites.square_extent, at.of));
 
+    const Floats contrast = load(fine.sites.contrast + i),
+                 other_contrast = gather(coarse.sites.contrast, at.of);
+    const Mask outshines = contrast > tuning::kOutshining * other_contrast;
     const Mask explains =
-        is_within &
-        (load(fine.sites.contrast + i) >
-         tuning::kExplainingShare * gather(coarse.sites.contrast, at.of)) &
+        is_within & (contrast > tuning::kExplainingShare * other_contrast) &
         (load(fine.sites.square_extent + i) < tuning::kHandOverExtent * tuning::kHandOverExtent);
     scatter(explained, at.of, static_cast<unsigned>(explains.mask()), 1);
-    const Packer pack(is_within &
+    const Packer pack(is_within & ~outshines &
                       (abs(wrap_axis(load(fine.sites.angle + i) - angle)) < tuning::kParallel));
     pack.count_from(alongside.fine + alongside.count, i),
         pack(alongside.coarse + alongside.count, owner);

@@ -91,7 +91,9 @@ inline constexpr float kLeastWidth = 0.1f;  // noise can make the square negativ
 // A finer line with this share of a coarser one's contrast is what that one saw. With less, it is
 // texture on it.
 inline constexpr float kExplainingShare = 0.6f;
-// It yields only to a coarser line that runs within this many radians of it.
+// It yields only to a coarser line that it does not outshine so many times, and that runs within
+// so many radians of it.
+inline constexpr float kOutshining = 2;
 inline constexpr float kParallel = 0.72f;
 // The choice is by a majority over this many sites each way, or a line would be ragged.
 inline constexpr int kVotingSites = 2;
