@@ -1,3 +1,4 @@
+#include "image/halving.simd.hpp"
 #include "image/pooling_kernels.hpp"
 #include "image/taps.simd.hpp"
 #include "simd/slides.hpp"
@@ -118,18 +119,11 @@ void pool_with(const float* const* rows, Size row_stride, const float* weights, 
         store(to + i, weighted_sum(weight, [&](int k) { return sums.at(k - kTaps / 2); }));
       }
     } else {
-      const Floats before = down(-kLanes), first = down(0), second = down(kLanes);
-      Neighbours even(even_lanes(before, before), even_lanes(first, second));
-      Neighbours odd(odd_lanes(before, before), odd_lanes(first, second));
+      Halving row(down(-kLanes), down(0), down(kLanes));
       for (Size i = 0; i < count; i += kLanes) {
         const Floats low = down(2 * i + 2 * kLanes);
-        const Floats high = i + kLanes < count ? down(2 * i + 3 * kLanes) : low;
-        even.advance(even_lanes(low, high)), odd.advance(odd_lanes(low, high));
         prefetch(to + i + kAhead);
-        store(to + i, weighted_sum(weight, [&](int k) {
-                const int place = k + 1 - kTaps / 2;
-                return (place & 1 ? odd : even).at(place >> 1);
-              }));
+        store(to + i, row.next(weight, low, i + kLanes < count ? down(2 * i + 3 * kLanes) : low));
       }
     }
   }

@@ -20,10 +20,15 @@ Rows tensors(Rows gradients, const Window& window, int depth) {
 
 void TensorPooler::pool_products(Index y, float* to) {
   const float* const* rows = rows_under(y);
-  kernels<TensorKernels>().gram(rows, in_.stride(), window_.weights.data(), window_.taps(),
-                                in_.width, stride_, scratch(0));
-  for (int channel = 0; channel < TensorRow::support; ++channel) {
-    pool_along(scratch(channel), to + channel * out_.stride());
+  if (window_.step == 2 && window_.taps() == 4 && in_.left % 2 == 0) {
+    kernels<TensorKernels>().halved_gram(rows, in_.stride(), window_.weights.data(), out_.width,
+                                         out_.stride(), to);
+  } else {
+    kernels<TensorKernels>().gram(rows, in_.stride(), window_.weights.data(), window_.taps(),
+                                  in_.width, stride_, scratch(0));
+    for (int channel = 0; channel < TensorRow::support; ++channel) {
+      pool_along(scratch(channel), to + channel * out_.stride());
+    }
   }
   float* const last = to + TensorRow::support * out_.stride();
   if (const float* found = support(y, rows, last); found != last)

@@ -1,7 +1,6 @@
 #include "image/tensor.simd.hpp"
 
-#include "image/taps.simd.hpp"
-#include "simd/slides.hpp"
+#include "image/halving.simd.hpp"
 
 namespace edgefold {
 namespace {
@@ -75,20 +74,50 @@ void gradients(GradientFilter filter, const float* const* rows, Size count, Size
 
 // Their tensor.
 
+template <class Weights>
+EDGEFOLD_INLINE Gram gram_at(const Column<Weights>& column, const Weights& weight, Size row_stride,
+                             Size i) {
+  Gram sums;
+  for (int k = 0; k < weight.size(); ++k) {
+    const Vector gradient = load_vector(column.rows[k] + i, row_stride);
+    sums.add(gradient.times(weight[k]), gradient);
+  }
+  return sums;
+}
+
 void gram(const float* const* rows, Size row_stride, const float* weights, int taps, Size count,
           Size stride, float* tensors) {
   with_taps(weights, taps, [=](auto weight) {
     const Column column(weight, rows);
     for (Size i = 0; i < count; i += kLanes) {
-      Gram sums;
-      for (int k = 0; k < weight.size(); ++k) {
-        const Vector gradient = load_vector(column.rows[k] + i, row_stride);
-        sums.add(gradient.times(weight[k]), gradient);
-      }
+      const Gram sums = gram_at(column, weight, row_stride, i);
       store_vector(tensors + i, stride, sums.doubled());
       store(tensors + i + TensorRow::energy * stride, sums.energy());
     }
   });
+}
+
+void halved_gram(const float* const* rows, Size row_stride, const float* weights, Size count,
+                 Size stride, float* tensors) {
+  constexpr Size kAhead = 256;  // a stored level is in no near cache
+  const Taps<4> weight(weights);
+  const Column column(weight, rows);
+  const auto down = [&](Size i)
+                        EDGEFOLD_IN_PLACE { return gram_at(column, weight, row_stride, i); };
+  const Gram before = down(-kLanes), first = down(0), second = down(kLanes);
+  Halving cosines(before.doubled().x, first.doubled().x, second.doubled().x);
+  Halving sines(before.doubled().y, first.doubled().y, second.doubled().y);
+  Halving energies(before.energy(), first.energy(), second.energy());
+  for (Size i = 0; i < count; i += kLanes) {
+    const Gram low = down(2 * i + 2 * kLanes),
+               high = i + kLanes < count ? down(2 * i + 3 * kLanes) : low;
+    for (int k = 0; k < TensorRow::channels; ++k) prefetch(tensors + k * stride + i + kAhead);
+    store_vector(tensors + i, stride,
+                 {cosines.next(weight, low.doubled().x, high.doubled().x),
+                  sines.next(weight, low.doubled().y, high.doubled().y)});
+    store(tensors + i + TensorRow::energy * stride,
+          energies.next(weight, low.energy(), high.energy()));
+  }
 }
 
 void pool_trust(const float* const* rows, Size row_stride, const float* weights, int taps,
@@ -108,7 +137,7 @@ void pool_trust(const float* const* rows, Size row_stride, const float* weights,
 
 template <>
 const TensorKernels& kernel_table<TensorKernels, kIsa>() {
-  static constexpr TensorKernels table{gradients, gram, pool_trust};
+  static constexpr TensorKernels table{gradients, gram, halved_gram, pool_trust};
   return table;
 }
 

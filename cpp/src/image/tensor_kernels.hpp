@@ -51,6 +51,9 @@ struct TensorKernels {
   // The tensor of each column of `taps` rows of gradients: first all but its support, then that.
   void (*gram)(const float* const* rows, Size row_stride, const float* weights, int taps,
                Size count, Size stride, float* tensors);
+  // `gram` and the sums along in one pass, under 4 taps of step 2 as in PoolingKernels::pool.
+  void (*halved_gram)(const float* const* rows, Size row_stride, const float* weights, Size count,
+                      Size stride, float* tensors);
   void (*pool_trust)(const float* const* rows, Size row_stride, const float* weights, int taps,
                      Size count, float* to);
 };
