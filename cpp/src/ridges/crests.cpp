@@ -14,7 +14,8 @@ namespace {
 // All that does not depend on the place.
 CrestBlock thresholds_of(const Level& level, const Statistics& statistics, const Options& options) {
   const Surroundings around = surroundings_of(statistics, {options.min_contrast}, level.scale);
-  const float floor = around.least_floor * (options.min_contrast ? tuning::kNoiseOfGivenFloor : 1);
+  const float floor = around.least_floor *
+                      (options.min_contrast ? tuning::kNoiseOfGivenFloor : tuning::kNoiseOfFloor);
   CrestBlock block{};
   block.bright = options.bright, block.dark = options.dark;
   block.variance = around.variances[0], block.least_variance = floor * floor;

@@ -12,8 +12,10 @@ inline constexpr int kOctaves = 4;
 // costs time.
 inline constexpr float kLeastProminence = 0.4f;
 
-// The automatic floor on contrast, against banding, counts as noise. Only this share of the
-// caller's `min_contrast` does, since all that reaches it must be measured.
+// The automatic floor on contrast, against banding, counts as the first times as much noise:
+// smoothing halves a thin line, so a crest needs half the floor. All that reaches the caller's
+// `min_contrast` must be measured, so that counts for less.
+inline constexpr float kNoiseOfFloor = 1.25f;
 inline constexpr float kNoiseOfGivenFloor = 0.15f;
 
 // Near a diagonal both scan axes count, or a line would have gaps where it changes between them.
