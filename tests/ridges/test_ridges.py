@@ -225,6 +225,15 @@ def test_a_slanted_line_stays_straight_up_to_the_border(rng, width):
     assert abs(turned(found.x, found.y, 0.5).imag).max() < 0.05 + width / 50
 
 
+def test_a_branch_from_a_bend_touches_it_in_the_mask(rng):
+    for angle in np.arange(0, 6, 0.7):
+        ring = bar(abs(turned(X, Y)) - 30, 10)
+        image = np.maximum(ring, line(angle, 6, start=30, stop=70))
+        mask = ef.ridges(noisy(image, rng), polarity="bright").to_mask()
+        regions = label(mask, np.ones((3, 3)))[0]
+        assert np.bincount(regions[mask]).max() > 0.95 * mask.sum()
+
+
 def test_a_corner_is_no_junction(rng):
     image = np.maximum(line(0.3, 3, start=0, stop=60), line(1.9, 3, start=0, stop=60))
     paths = ef.ridges(noisy(image, rng), polarity="bright").contours()

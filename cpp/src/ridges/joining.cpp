@@ -136,10 +136,12 @@ class Crossing {
   void add(Place from_guess, Place ahead) {
     const Place normal{-ahead.y, ahead.x};
     row_x_ = row_x_ + normal.x * normal, row_y_ = row_y_ + normal.y * normal;
-    pull_ = pull_ + dot(normal, from_guess) * normal;
+    pull_ = pull_ + dot(normal, from_guess) * normal, ++arms_;
   }
 
-  Place from_guess(double most) const {
+  // A branch ends on the path that it leaves, so three arms move it by a pixel at most.
+  Place from_guess(double radius) const {
+    const double most = arms_ > 3 ? radius / 2 : 1;
     const Place move =
         1 / cross(row_x_, row_y_) * Place{cross(pull_, row_y_), cross(row_x_, pull_)};
     return most / std::max(norm(move), most) * move;
@@ -148,6 +150,7 @@ class Crossing {
  private:
   static constexpr double kWeightOfGuess = 0.05;  // against an arm's
   Place row_x_{kWeightOfGuess, 0}, row_y_{0, kWeightOfGuess}, pull_{};
+  int arms_ = 0;
 };
 
 }  // namespace
@@ -195,8 +198,7 @@ Paths join_at_junctions(const LinePoints& points, const Contours& paths,
 
   Paths result;
   for (std::size_t k = 0; k < crossings.size(); ++k)
-    result.junctions.push_back(junctions.places[k] +
-                               crossings[k].from_guess(junctions.radii[k] / 2));
+    result.junctions.push_back(junctions.places[k] + crossings[k].from_guess(junctions.radii[k]));
   const std::vector<std::int32_t> partners = choose_partners(joins, aheads.size());
   static_cast<Contours&>(result) =
       joined(arms.runs, partners, [&](std::int32_t first, std::int32_t last) {
