@@ -299,6 +299,16 @@ def measure_volume(
 # cpp/bindings/output.cpp
 
 def format_csv(columns: list[tuple[NDArray[np.float64], int, bool]], rows: int) -> bytes: ...
+def paint_backdrop(image: Tile, zoom: int, /) -> NDArray[np.uint8]: ...
+def draw_edges(
+    canvas: NDArray[np.uint8],
+    x: NDArray[np.float64],
+    y: NDArray[np.float64],
+    direction: NDArray[np.float32],
+    contrast: NDArray[np.float32],
+    full_contrast: float,
+    zoom: int,
+) -> None: ...
 def draw_segments(
     canvas: NDArray[np.uint8], ends: NDArray[np.float64], colours: NDArray[np.uint8], width: float
 ) -> None: ...

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from edgefold._draw.overlay import backdrop, draw_segments, edge_overlay
+import edgefold as ef
+from edgefold._draw.overlay import backdrop, draw_edges, draw_segments, edge_overlay
 
 
 def coverage(ends, width=2.0, zoom=1):
@@ -66,10 +67,17 @@ def test_the_backdrop_follows_the_images_range_not_its_outliers():
 
 @pytest.mark.parametrize("zoom", [1, 2, 7])
 def test_an_overlay_puts_an_unbroken_line_at_the_sub_pixel_position(zoom):
-    rows = np.arange(12)
-    picture = edge_overlay(np.zeros((12, 16)), np.full(12, 6.3), rows, np.zeros(12), zoom=zoom)
-    assert picture.shape == (12 * zoom, 16 * zoom, 3)
+    image = np.tile(np.clip(np.arange(16) - 5.8, 0, 1), (12, 1))
+    edges, picture = ef.detect(image), np.zeros((12 * zoom, 16 * zoom, 3), np.uint8)
+    draw_edges(picture, edges, 0.5, zoom=zoom)
     red = picture[..., 0].astype(float)
     columns = (np.arange(16 * zoom) + 0.5) / zoom - 0.5
-    assert_allclose(red @ columns / red.sum(axis=1), 6.3, atol=0.03)
-    assert (red == red[0]).all()
+    assert_allclose(red @ columns / red.sum(axis=1), 6.3, atol=0.05)
+    assert_allclose(red.sum(axis=1), red[6 * zoom].sum(), rtol=0.03)
+
+
+def test_a_faint_edge_is_drawn_faintly():
+    image = np.tile(np.repeat([0, 200, 210], 30), (40, 1)).astype(np.uint8)
+    picture = edge_overlay(image, ef.detect(image, min_contrast=5), zoom=4)
+    colour = np.ptp(picture[80], axis=1)
+    assert 10 < colour[180:].max() < 0.3 * colour[:180].max()

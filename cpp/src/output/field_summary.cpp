@@ -1,7 +1,7 @@
 #include "output/field_summary.hpp"
 
 #include "base/threads.hpp"
-#include "image/row_reader.hpp"
+#include "output/backdrop.hpp"
 
 namespace edgefold::output {
 namespace {
@@ -19,29 +19,6 @@ void for_batches(const Voters& voters, Visit visit) {
     voters.cast(first, count, votes);
     visit(first, count, votes);
   }
-}
-
-// The values shown as black and as white. A few hot pixels do not darken the rest.
-std::pair<float, float> display_range(RowReader& reader) {
-  constexpr Index kSamples = 200, kClippedOneIn = 200;  // samples along a side
-  const Index height = reader.octave().height, width = reader.octave().width;
-  std::vector<float> row(width), sample;
-  for (Index y = 0; y < height; y += 1 + height / kSamples) {
-    reader.read(y, row.data());
-    for (Index x = 0; x < width; x += 1 + width / kSamples) {
-      if (!std::isnan(row[x])) sample.push_back(row[x]);
-    }
-  }
-  if (sample.empty()) return {0, 1};
-  const auto ranked = [&](std::size_t rank) {
-    std::nth_element(sample.begin(), sample.begin() + rank, sample.end());
-    return sample[rank];
-  };
-  for (const std::size_t clipped : {sample.size() / kClippedOneIn, std::size_t{0}}) {
-    const float low = ranked(clipped), high = ranked(sample.size() - 1 - clipped);
-    if (low < high) return {low, high};
-  }
-  return {sample[0] - 1, sample[0]};  // a flat image is white
 }
 
 }  // namespace

@@ -1,17 +1,10 @@
 #include "output/segments.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <vector>
 
 namespace edgefold::output {
 namespace {
-
-struct Ink {
-  std::array<std::uint8_t, 3> colour;
-  std::uint8_t coverage;
-};
 
 struct Span {
   std::ptrdiff_t begin, end;
@@ -25,14 +18,17 @@ Span pixels_within(double low, double high, std::ptrdiff_t size) {
   return {clip(std::ceil(low)), clip(std::floor(high) + 1)};
 }
 
-void ink_segment(std::vector<Ink>& layer, Canvas canvas, const double* ends,
-                 const std::uint8_t* colour, double stroke_width) {
+}  // namespace
+
+void Ink::add(const double* ends, Colour colour, double opacity) {
+  const Canvas canvas = canvas_;
+  Dab* const layer = layer_.data();
   const double x0 = ends[0], y0 = ends[1], dx = ends[2] - x0, dy = ends[3] - y0;
   const double squared_length = dx * dx + dy * dy;
   if (!std::isfinite(squared_length)) return;
   const double inverse_squared_length = squared_length > 1e-12 ? 1 / squared_length : 0;
-  const double reach = stroke_width / 2 + 0.5;
-  const double most_coverage = std::min(stroke_width, 1.0);
+  const double reach = stroke_width_ / 2 + 0.5;
+  const double most_coverage = std::min(stroke_width_, 1.0);
 
   const Span rows =
       pixels_within(std::min(y0, ends[3]) - reach, std::max(y0, ends[3]) + reach, canvas.height);
@@ -49,17 +45,18 @@ void ink_segment(std::vector<Ink>& layer, Canvas canvas, const double* ends,
       const double ex = px - along * dx, ey = py - along * dy;
       // The stroke's overlap with a box one pixel wide, taken across the stroke.
       const double overlap = std::min(reach - std::sqrt(ex * ex + ey * ey), most_coverage);
-      if (!(overlap > 0)) continue;
-      const auto coverage = static_cast<std::uint8_t>(255 * overlap + 0.5);
-      Ink& ink = layer[y * canvas.width + x];
-      if (coverage >= ink.coverage) ink = {{colour[0], colour[1], colour[2]}, coverage};
+      const auto coverage = static_cast<std::uint8_t>(255 * opacity * std::max(0.0, overlap) + 0.5);
+      Dab& dab = layer[y * canvas.width + x];
+      dab = coverage >= dab.coverage ? Dab{colour, coverage} : dab;
     }
   }
 }
 
-void blend(const std::vector<Ink>& layer, Canvas canvas) {
-  for (std::size_t pixel = 0; pixel < layer.size(); ++pixel) {
-    const Ink& ink = layer[pixel];
+void Ink::blend() const {
+  const Canvas canvas = canvas_;
+  const Dab* const layer = layer_.data();
+  for (std::ptrdiff_t pixel = 0; pixel < canvas.width * canvas.height; ++pixel) {
+    const Dab ink = layer[pixel];
     if (ink.coverage == 0) continue;
     for (std::size_t channel = 0; channel < 3; ++channel) {
       std::uint8_t& value = canvas.rgb[3 * pixel + channel];
@@ -69,14 +66,13 @@ void blend(const std::vector<Ink>& layer, Canvas canvas) {
   }
 }
 
-}  // namespace
-
 void draw_segments(Canvas canvas, Segments segments, double stroke_width) {
-  std::vector<Ink> layer(canvas.width * canvas.height);
+  Ink ink(canvas, stroke_width);
   for (std::size_t i = 0; i < segments.count; ++i) {
-    ink_segment(layer, canvas, segments.ends + 4 * i, segments.colours + 3 * i, stroke_width);
+    const std::uint8_t* const colour = segments.colours + 3 * i;
+    ink.add(segments.ends + 4 * i, {colour[0], colour[1], colour[2]});
   }
-  blend(layer, canvas);
+  ink.blend();
 }
 
 }  // namespace edgefold::output

@@ -1,8 +1,10 @@
 // Anti-aliased coloured line segments, for edge overlays and needle plots.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace edgefold::output {
 
@@ -19,11 +21,33 @@ struct Segments {
   std::size_t count;
 };
 
-// Draws strokes `stroke_width` pixels wide, with round caps. Whatever is off the canvas or not
-// finite is left out.
+using Colour = std::array<std::uint8_t, 3>;
+
+// Strokes `stroke_width` pixels wide, with round caps. Whatever is off the canvas or not finite is
+// left out.
 //
 // A pixel takes the colour of the stroke that covers most of it, and is blended once. So a chain
 // of overlapping segments makes one even line; blending each in turn would bead at every joint.
+class Ink {
+ public:
+  Ink(Canvas canvas, double stroke_width)
+      : canvas_(canvas), stroke_width_(stroke_width), layer_(canvas.width * canvas.height) {}
+
+  // `ends` are x0, y0, x1 and y1.
+  void add(const double* ends, Colour colour, double opacity = 1);
+  void blend() const;
+
+ private:
+  struct Dab {
+    Colour colour;
+    std::uint8_t coverage;
+  };
+
+  Canvas canvas_;
+  double stroke_width_;
+  std::vector<Dab> layer_;
+};
+
 void draw_segments(Canvas canvas, Segments segments, double stroke_width);
 
 }  // namespace edgefold::output

@@ -1,4 +1,4 @@
-"""What the colours of a field's pictures mean, and its histogram in those colours."""
+"""What the colours of pictures mean, and a field's histogram in those colours."""
 
 import colorsys
 import math
@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from edgefold import _core
+
 # In units of the text's height.
 _KEY_WIDTH, _KEY_HEIGHT, _MARGIN = 22, 4, 2
 _LEAST_TEXT, _TEXTS_ALONG = 11, 70  # px, and to a picture's longer side
-_INK = (230, 230, 230)
+_INK, _DISC = (230, 230, 230), (110, 110, 110)
 
 
 def with_angle_key(picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -19,6 +21,28 @@ def with_angle_key(picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
     sheet = _Sheet(picture)
     sheet.draw_scale(_KEY_WIDTH * sheet.unit)
     return np.array(sheet.image)
+
+
+def with_edge_key(picture: NDArray[np.uint8], full_contrast: float) -> NDArray[np.uint8]:
+    """Return an overlay of edges with a bright disc's rim and a ramp of contrast below it."""
+    sheet = _Sheet(np.zeros((0, picture.shape[1], 3), np.uint8))
+    unit, zoom = sheet.unit, max(2, sheet.unit // 4)
+    x, y, radius, ramp = 2.5 * unit, 2 * unit, 1.4 * unit, (12 * unit, 20 * unit)
+    sheet.pen.circle((x, y), radius, _DISC)
+    sheet.write(x + radius + unit / 2, y, "bright inside", "lm")
+    for place, text in zip(ramp, ("0", f"{full_contrast:.3g}"), strict=True):
+        sheet.write(place, y + 0.9 * unit, text, "mm")
+    sheet.write(sum(ramp) / 2, y - unit, "contrast", "mm")
+
+    turn, share = np.linspace(-np.pi, np.pi, 4 * unit), np.linspace(0, 1, 8 * unit)
+    rim = [x - radius * np.cos(turn), y + radius * np.sin(turn), turn, np.ones_like(turn)]
+    line = [np.interp(share, (0, 1), ramp), np.full_like(share, y), 0 * share + np.pi / 2, share]
+    xs, ys, direction, contrast = np.hstack([rim, line])
+    key = np.array(sheet.image)
+    _core.draw_edges(key, (xs + 0.5) / zoom - 0.5, (ys + 0.5) / zoom - 0.5, direction, contrast, 1, zoom)
+    if spare := key.shape[1] - picture.shape[1]:
+        picture = np.pad(picture, ((0, 0), (0, spare), (0, 0)))
+    return np.vstack([picture, key])
 
 
 def histogram_chart(totals: NDArray[Any], title: str) -> NDArray[np.uint8]:

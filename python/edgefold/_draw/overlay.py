@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edgefold import _core
+from edgefold._edges.results import Edges
+from edgefold._io.images import as_image
 
 MAX_ZOOM = 16
 MAX_CANVAS = 64_000_000  # pixels that enlarging may make: 8,000 square, and 200 MB
-_WANTED_SIDE = 2400  # px; a picture this long fills a screen, and 1080p is doubled
-_BACKDROP_WHITE = 125  # leaves the strokes brighter than anything under them
-_RANGE_SAMPLES = 250_000
-_RANGE_PERCENTILES = (0.1, 99.9)  # a few hot pixels do not darken the rest
+_WANTED_SIDE = 1500  # px; a picture this long about fills a screen
+# Strokes are opaque from this share of the contrast that all but the strongest few points lack.
+_OPAQUE_SHARE, _STRONGEST = 0.5, 0.995
 
 
 def default_zoom(shape: tuple[int, ...]) -> int:
@@ -31,29 +32,7 @@ def backdrop(image: NDArray[Any], zoom: int) -> NDArray[np.uint8]:
 
     The image's own range is stretched to the canvas's. Missing pixels are black.
     """
-    channels = np.atleast_3d(np.asarray(image))[..., :3]
-    with np.errstate(invalid="ignore", over="ignore"):
-        grey = channels[..., 0].astype(np.float64)
-        for n in range(1, channels.shape[2]):
-            grey += channels[..., n]
-        if np.ma.is_masked(image):
-            grey[np.atleast_3d(np.ma.getmaskarray(image)).any(axis=2)] = np.nan
-        low, high = _display_range(grey)
-        grey -= low
-        grey /= high - low
-    grey[~np.isfinite(grey)] = 0
-    grey.clip(0, 1, out=grey)
-    grey *= _BACKDROP_WHITE
-    dimmed = np.rint(grey, out=grey).astype(np.uint8)
-    rows = dimmed.repeat(3 * zoom, axis=1).repeat(zoom, axis=0)
-    return np.asarray(rows.reshape(len(rows), -1, 3))
-
-
-def hues(angle: ArrayLike) -> NDArray[np.uint8]:
-    """Return a bright RGB colour for each angle: red at 0, green at 120 degrees, blue at 240."""
-    phase = np.asarray(angle)[..., None] - np.radians([0, 120, 240])
-    # The floor keeps pure blue, which is dark to the eye, visible on grey.
-    return np.asarray(np.rint((190 + 150 * np.cos(phase)).clip(60, 255)), np.uint8)
+    return _core.paint_backdrop(as_image(image).tile(), zoom)
 
 
 def draw_segments(
@@ -75,26 +54,19 @@ def draw_segments(
     _core.draw_segments(canvas, ends, each_colour, width)
 
 
-def edge_overlay(
-    image: NDArray[Any], x: ArrayLike, y: ArrayLike, direction: ArrayLike, *, zoom: int
-) -> NDArray[np.uint8]:
-    """Return the edges drawn on the image's `backdrop`."""
+def edge_overlay(image: NDArray[Any], edges: Edges, *, zoom: int) -> NDArray[np.uint8]:
+    """Return the edges drawn on the image's `backdrop`, above a key."""
+    from edgefold._draw.keys import with_edge_key  # which loads Pillow
+
     canvas = backdrop(image, zoom)
-    draw_edges(canvas, x, y, direction, zoom=zoom)
-    return canvas
+    full = _OPAQUE_SHARE * float(np.quantile(edges.contrast, _STRONGEST)) if len(edges) else 1
+    draw_edges(canvas, edges, full, zoom=zoom)
+    return with_edge_key(canvas, full)
 
 
-def draw_edges(
-    canvas: NDArray[np.uint8], x: ArrayLike, y: ArrayLike, direction: ArrayLike, *, zoom: int
-) -> None:
-    """Draw each edge point as a stroke along its edge, in the hue of its direction."""
-    centre = np.column_stack([x, y])
-    tangent = np.column_stack([np.sin(direction), np.cos(direction)])
-    # An edge has a point in each row or column that it crosses. Strokes a fifth longer than that
-    # spacing still meet on a bend.
-    half = 0.6 * tangent / np.abs(tangent).max(axis=1, keepdims=True)
-    ends = np.hstack([centre - half, centre + half])
-    draw_segments(canvas, ends, hues(direction), width=0.75 + 0.3 * zoom, zoom=zoom)
+def draw_edges(canvas: NDArray[np.uint8], edges: Edges, full_contrast: float, *, zoom: int) -> None:
+    """Draw each point as a stroke in the hue of its direction, fainter below `full_contrast`."""
+    _core.draw_edges(canvas, edges.x, edges.y, edges.direction, edges.contrast, full_contrast, zoom)
 
 
 def encode_png(picture: NDArray[np.uint8]) -> bytes:
@@ -104,15 +76,3 @@ def encode_png(picture: NDArray[np.uint8]) -> bytes:
     # Enlarged rows repeat, and the UP filter turns them into zeros.
     up, runs = imagecodecs.PNG.FILTER.UP, imagecodecs.PNG.STRATEGY.RLE
     return bytes(imagecodecs.png_encode(picture, level=1, strategy=runs, filter=up))
-
-
-def _display_range(grey: NDArray[Any]) -> tuple[float, float]:
-    step = max(1, math.isqrt(grey.size // _RANGE_SAMPLES))
-    # An image that is flat but for a few pixels needs all of its range to show them.
-    for values, percentiles in ((grey[::step, ::step], _RANGE_PERCENTILES), (grey, (0, 100))):
-        finite = values[np.isfinite(values)]
-        if finite.size:
-            low, high = np.percentile(finite, percentiles)
-            if low < high:
-                return low, high
-    return 0, 1

@@ -22,6 +22,9 @@ from edgefold.cli._options import detect_with
 from edgefold.cli._summary import Row
 from edgefold.cli._video import Add, Draw, Measured, VideoCommand
 
+# Of white. A scale that followed each frame's own edges would flicker.
+_OPAQUE_SHARE = 0.3
+
 
 def edges_command(arguments: argparse.Namespace) -> VideoCommand:
     """A row for each frame, and a file of all the points."""
@@ -33,7 +36,7 @@ def edges_command(arguments: argparse.Namespace) -> VideoCommand:
 
 def _measure(arguments: argparse.Namespace, picture: Picture) -> tuple[Edges, Sequence[Row], Draw]:
     def draw(canvas: NDArray[np.uint8], zoom: int) -> None:
-        draw_edges(canvas, edges.x, edges.y, edges.direction, zoom=zoom)
+        draw_edges(canvas, edges, _OPAQUE_SHARE * np.iinfo(picture.pixels.dtype).max, zoom=zoom)
 
     edges = detect_with(picture, arguments)
     return edges, [summary_row(edges)], draw

@@ -80,4 +80,4 @@ def _npz(edges: Edges) -> bytes:
 
 
 def _overlay(image: NDArray[Any], edges: Edges, zoom: int) -> bytes:
-    return encode_png(edge_overlay(image, edges.x, edges.y, edges.direction, zoom=zoom))
+    return encode_png(edge_overlay(image, edges, zoom=zoom))
