@@ -6,13 +6,11 @@ from contextlib import closing
 from contextvars import copy_context
 from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from edgefold import _core
 from edgefold._run import checks
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
+from edgefold._run.workers import Reply, Workers, result_of
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -86,9 +84,7 @@ def _until_failure(items: Iterator[Item], failures: list[Exception]) -> Iterator
 def _from_pool(
     call: Callable[[Item], Outcome], items: Iterator[Item], workers: int
 ) -> Iterator[Outcome]:
-    from edgefold._run.workers import Workers, result_of  # concurrent.futures is slow to import
-
-    pending: deque[Future[Outcome]] = deque()
+    pending: deque[Reply[Outcome]] = deque()
     with closing(Workers(workers)) as pool:
         for item in items:
             pending.append(pool.submit(partial(copy_context().run, call, item)))

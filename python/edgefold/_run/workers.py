@@ -1,19 +1,21 @@
 """The threads of one ``map``.
 
-A ``ThreadPoolExecutor`` would finish every item before it let the interpreter exit.
+A ``ThreadPoolExecutor`` would finish every item before it let the interpreter exit, and Ctrl-C
+can break the lock of a ``Future`` that is being waited for.
 """
 
 import atexit
 import threading
 from collections.abc import Callable
-from concurrent import futures
 from contextlib import suppress
-from queue import SimpleQueue
-from typing import Any, TypeVar
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar, cast
 
 from edgefold import _core
 
 Outcome = TypeVar("Outcome")
+# Gets one item when its task ends: the result, or the error.
+Reply = SimpleQueue[tuple[Outcome, None] | tuple[None, BaseException]]
 
 _WAIT_SECONDS = 0.05
 
@@ -25,19 +27,19 @@ class Workers:
         self._most = most
         self._crew = _core.Crew()
         self._threads: list[threading.Thread] = []
-        self._tasks: SimpleQueue[tuple[Callable[[], Any], futures.Future[Any]] | None]
+        self._tasks: SimpleQueue[tuple[Callable[[], Any], Reply[Any]] | None]
         self._tasks = SimpleQueue()
         atexit.register(self.close)
 
-    def submit(self, task: Callable[[], Outcome]) -> futures.Future[Outcome]:
+    def submit(self, task: Callable[[], Outcome]) -> Reply[Outcome]:
         if len(self._threads) < self._most:
             name = f"edgefold_{len(self._threads)}"
             thread = threading.Thread(None, self._crew.run, name, [self._serve], daemon=True)
             thread.start()
             self._threads.append(thread)
-        future: futures.Future[Outcome] = futures.Future()
-        self._tasks.put((task, future))
-        return future
+        reply: Reply[Outcome] = SimpleQueue()
+        self._tasks.put((task, reply))
+        return reply
 
     def close(self) -> None:
         """Drop the tasks that wait, stop those that run, and wait for the threads to end."""
@@ -57,24 +59,27 @@ class Workers:
         entry = self._tasks.get()
         if entry is None:
             return False
-        task, future = entry
+        task, reply = entry
         try:
             if self._crew.stopped:
-                raise futures.CancelledError
-            future.set_result(task())
+                raise KeyboardInterrupt
+            reply.put((task(), None))
         except BaseException as error:
-            future.set_exception(error)
-            del entry, task, future  # the traceback holds this frame, and so would make a cycle
+            reply.put((None, error))
+            del entry, task, reply  # the traceback holds this frame, and so would make a cycle
         return True
 
 
-def result_of(future: futures.Future[Outcome]) -> Outcome:
+def result_of(reply: Reply[Outcome]) -> Outcome:
     """Wait in short spells, since no signal ends a wait on Windows or in an outer map's worker."""
-    while not future.done():
+    while True:
+        with suppress(Empty):
+            outcome, error = reply.get(timeout=_WAIT_SECONDS)
+            break
         _core.stop_if_interrupted()
-        with suppress(futures.TimeoutError):
-            future.exception(_WAIT_SECONDS)
     try:
-        return future.result()
+        if error is not None:
+            raise error
+        return cast(Outcome, outcome)
     finally:
-        del future  # as above
+        del error  # as above
