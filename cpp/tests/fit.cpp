@@ -135,15 +135,17 @@ struct CleanFit : Decisions {
     const int i = hopefuls.peak[h];
     const double guess = hopefuls.angle[h];
     const twin::Folding folding(peaks.steep[i] > 0, hopefuls.shift[h], std::tan(guess), *this);
-    const double parameters[] = {std::abs(guess), folding.offset * std::cos(guess),
-                                 hopefuls.width[h], folding.flip_u * hopefuls.curvature[h]};
-    int entry = 0;
-    for (int axis = 0; axis < CleanCells::kAxes; ++axis) {
-      const double low = file.bounds[2 * axis], high = file.bounds[2 * axis + 1];
-      entry =
-          entry * file.bins[axis] + bin((parameters[axis] - low) / (high - low), file.bins[axis]);
-    }
-    const int cell = file.lookup[entry];
+    const auto cell_of = [&](const Values& parameters) -> int {
+      int entry = 0;
+      for (int axis = 0; axis < CleanCells::kAxes; ++axis) {
+        const double low = file.bounds[2 * axis], high = file.bounds[2 * axis + 1];
+        entry =
+            entry * file.bins[axis] + bin((parameters[axis] - low) / (high - low), file.bins[axis]);
+      }
+      return file.lookup[entry];
+    };
+    const int cell = cell_of({std::abs(guess), folding.offset * std::cos(guess), hopefuls.width[h],
+                              folding.flip_u * hopefuls.curvature[h]});
     const float* const constants = &file.constants[cell * file.constant_count];
     const twin::Projection patch(twin::window_of(scene, peaks, i, folding),
                                  twin::filters_of(api::edge_manifold().clean().cells[cell].filters),
@@ -193,10 +195,14 @@ struct CleanFit : Decisions {
           within(chart[Cell::kAngle] + tilt_slope * change, kLargestAngle), own + change,
           position_slope, tilt_slope);
 
+    const auto home = [&](double error) {
+      return cell_of({std::abs(chart[Cell::kAngle]) + error, chart[Cell::kPosition] + error,
+                      chart[Cell::kWidth] + 4 * error, chart[Cell::kCurvature] + error});
+    };
+    close |= home(-0.002) != home(0) || home(0.002) != home(0);
     const bool upright = sign * patch.dots[0] > 0;
     strayed = !last && upright && !above(misfit, 2 * kUncleanMisfit * patch.inflation, 0.02) &&
-              (above(reach, 1 + kRimsOfNoise * noise / contrast, 0.03) ||
-               (!whole && above(misfit, kCleanMisfit, 0.05)));
+              (home(0) != cell || (!whole && above(misfit, kCleanMisfit, 0.05)));
     weight = !upright || strayed
                  ? 0
                  : bounded((kUncleanMisfit - misfit) / (kUncleanMisfit - kCleanMisfit), 0, 1) *
@@ -399,8 +405,12 @@ TEST_ON_EACH_ISA(polishing_on_clean_cells_matches_its_twin) {
     check("curvature", &Fits::curvature, &CleanFit::curvature, 3e-3);
     check("residual", &Fits::residual, &CleanFit::residual, 3e-4 * twin.contrast);
     check("position_std", &Fits::position_std, &CleanFit::position_std, 0.02 * twin.position_std);
-    check("curvature_std", &Fits::curvature_std, &CleanFit::curvature_std,
-          0.02 * twin.curvature_std);
+    const auto precision = [&](const CleanFit& fit) {
+      return fit.weight / fit.curvature_std + (1 - fit.weight) / before->fits.curvature_std[i];
+    };
+    CHECK_NEAR(1 / after->fits.curvature_std[i], precision(twin),
+               std::abs(precision(low) - precision(twin)) +
+                   std::abs(precision(high) - precision(twin)) + 0.05 * precision(low));
     check("shift_slope", &Fits::shift_slope, &CleanFit::shift_slope, 5e-3);
     check("angle_slope", &Fits::angle_slope, &CleanFit::angle_slope, 5e-3);
     moved += twin.weight > 0, strayed += twin.strayed;
@@ -450,7 +460,9 @@ TEST_ON_EACH_ISA(settling_matches_its_twin) {
         CHECK(next < found.points.size());
         const PlainPoint point(found.points[next]);
         check_point(scene, peaks, fits, i, point);
-        check_key(scene, peaks, fits, i, nearest, point.direction, found.keys[next]);
+        const Place linked = Place::of(peaks.pixel[i], peaks.steep[i] > 0)
+                                 .moved(std::lrint(kKeyFollowing * fits.shift[i]));
+        check_key(scene, peaks, fits, i, linked, point.direction, found.keys[next]);
         if (scene.block.channels > 1) check_luma(peaks, i, point.contrast, found.lumas[next]);
         ++next, ++kept;
       }

@@ -53,6 +53,9 @@ def draw_parameters(rng: np.random.Generator, count: int) -> Array:
     # Drawings are full of level, perfectly sharp edges, which lie in a corner of the manifold.
     steps[::40, [0, 2, 3]] = 0, SHARPEST, 0
     steps[::120, 1] = np.resize([0, 0.5, 0, -0.5], len(steps[::120]))
+    # Their slightly blurred neighbours keep the charts there right for cameras too.
+    steps[1::60, [0, 3]] = 0
+    steps[1::60, 2] = rng.uniform(0.4, 0.8, len(steps[1::60]))
     return steps
 
 

@@ -11,7 +11,7 @@ from training import clean_steps, real_edges
 from training.examples import draw_examples
 
 
-def train(scenes: int = 2600, steps: int = 30_000, seed: int = 1) -> dict[str, NDArray[Any]]:
+def train(scenes: int = 2800, steps: int = 30_000, seed: int = 1) -> dict[str, NDArray[Any]]:
     """The arrays of its file."""
     # The work comes in pieces too small to share, and sums must not depend on the cores.
     torch.set_num_threads(1)

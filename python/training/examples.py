@@ -36,6 +36,7 @@ class Kind:
     soft_share: float = 0
     shares: world.Shares = (0.3, 0.35, 0.35)
     largest: float = 45
+    rimmed_share: float = 0.1
     plain_share: float = 0.12
     truth_weight: float = 1  # in the loss, of meeting the labels
     steadiness_weight: float = 0.4  # and of giving both shots the same answer
@@ -43,7 +44,8 @@ class Kind:
 
 # Lines about twice as wide as their blur, whose sides are told apart by small differences.
 _LINES = {"shares": (0.05, 0.05, 0.9), "plain_share": 0.7}
-_SPOTS = {"shares": (0.85, 0.15, 0), "plain_share": 0.9}
+_RIMS = {"rimmed_share": 1, "plain_share": 0.7}
+_SPOTS = {"shares": (0.85, 0.15, 0), "plain_share": 0.9, "rimmed_share": 0}
 
 KINDS = (
     # Parts, in focus and out of it
@@ -53,6 +55,7 @@ KINDS = (
     # Clutter
     Kind(0.14, (20, 60), (0.8, 2), (0.15, 1.5), (0.001, 0.015), (0.015, 0.1), 0.03),
     Kind(0.15, (4, 9), (0.8, 2), (0.5, 1.3), (0.0007, 0.008), truth_weight=1.8, **_LINES),
+    Kind(0.08, (3, 6), (3, 6), (0.5, 1.2), (0.0007, 0.008), truth_weight=1.8, **_RIMS),
     Kind(0.2, (4, 8), (1.0, 1.9), (1.4, 2.4), (0.0005, 0.003), truth_weight=2, **_LINES),
     # Soft discs and spots, and the same as the coarse octave sees them
     Kind(0.1, (4, 8), (3, 6), (2.2, 7), (0.0005, 0.006), largest=10, steadiness_weight=3, **_SPOTS),
@@ -77,7 +80,7 @@ KINDS = (
         soft_share=0.4,
         plain_share=1,
         truth_weight=0.2,
-        steadiness_weight=5.5,
+        steadiness_weight=8,
     ),
 )
 
@@ -157,6 +160,7 @@ def _scene(rng: np.random.Generator, kind: Kind) -> Iterator[Examples]:
     leaves = world.scatter(
         rng, count, draw(kind.smallest), kind.largest, kind.soft_share, kind.shares
     )
+    leaves = world.with_rims(rng, leaves, kind.rimmed_share, 2 * kind.blur[1])
     light = world.paint(rng, leaves, draw(kind.texture))
     for _ in range(1 if count > 60 else 2):
         camera = Camera.draw(rng, draw(kind.blur), draw(kind.noise), kind.plain_share)

@@ -12,6 +12,7 @@ from torch import Tensor
 from edgefold import _core
 from training import clean_steps
 from training.examples import Examples
+from training.optimiser import Optimiser
 from training.world import Array
 
 LAYOUT = _core.real_cell_layout
@@ -20,7 +21,7 @@ STEP_FILTERS = 1 + clean_steps.COMPONENTS
 COMPONENTS = 28  # of each cell, that its filters may mix
 PAIRS_PER_STEP = 1024
 LARGEST_WEIGHT = 63  # of the first layer
-LEARNING_RATE = 0.008
+LEARNING_RATE = 0.005
 RIDGE = 0.1
 
 # The network's outputs times these are the kernel's, so that all learn at a like pace.
@@ -133,9 +134,7 @@ class Chart(torch.nn.Module):
             torch.tensor(whitening).float(),
         )
         # Each cell's mixtures are small changes to those of all, so that neighbouring cells agree.
-        self.shared = torch.nn.Parameter(
-            0.3 * torch.eye(COMPONENTS)[STEP_FILTERS:][:learnt].ravel()
-        )
+        self.shared = torch.nn.Parameter(0.3 * torch.eye(COMPONENTS)[STEP_FILTERS:][:learnt])
         self.changes = torch.nn.Parameter(torch.zeros(CELLS, learnt * COMPONENTS))
         sizes = learnt + fixed.shape[1], *hidden, len(OUTPUT_UNITS)
         self.layers = torch.nn.ModuleList(map(torch.nn.Linear, sizes[:-1], sizes[1:]))
@@ -143,7 +142,7 @@ class Chart(torch.nn.Module):
 
     def mixtures(self) -> Tensor:
         """Of each cell's components, into its learnt filters."""
-        return 16 * (self.shared + 0.15 * self.changes)
+        return 16 * (self.shared.ravel() + 0.15 * self.changes)
 
     def forward(self, cells: Tensor, coordinates: Tensor, figures: Tensor) -> Tensor:
         """RealCells::Output, one to a row."""
@@ -215,10 +214,7 @@ def train(examples: Examples, steps: int, seed: int) -> dict[str, Array]:
     columns = [cells[:, None], coordinates, figures, np.column_stack(list(targets.values()))]
     table = torch.tensor(np.hstack(columns, dtype=np.float32)).view(len(cells) // 2, -1)
     chart = Chart(np.hstack([coordinates[:, :STEP_FILTERS], figures], dtype=np.float32))
-    optimiser = torch.optim.Adam(chart.parameters(), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, LEARNING_RATE, steps, pct_start=0.1, final_div_factor=100
-    )
+    optimiser = Optimiser(chart.parameters(), LEARNING_RATE, steps)
     for _ in range(steps):
         batch = table[torch.randint(len(table), (PAIRS_PER_STEP,))].view(2 * PAIRS_PER_STEP, -1)
         cell, *inputs, wanted = batch.split([column.shape[1] for column in columns], dim=1)
@@ -226,7 +222,6 @@ def train(examples: Examples, steps: int, seed: int) -> dict[str, Array]:
         chart.zero_grad()
         _loss(outputs, dict(zip(targets, wanted.T.contiguous(), strict=True))).backward()
         optimiser.step()
-        schedule.step()
     return {
         name: np.ascontiguousarray(array, np.float32) for name, array in chart.arrays(bases).items()
     }

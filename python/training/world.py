@@ -75,8 +75,8 @@ def scatter(
                 *rng.uniform(0, SIZE, (2, count)),
                 # Parts and buildings are often nearly level or upright.
                 np.where(
-                    rng.random(count) < 0.1,
-                    rng.integers(4, size=count) * np.pi / 2 + rng.normal(0, 0.02, count),
+                    rng.random(count) < 0.22,
+                    rng.integers(4, size=count) * np.pi / 2 + rng.normal(0, 0.015, count),
                     rng.uniform(0, 2 * np.pi, count),
                 ),
                 a,
@@ -90,6 +90,14 @@ def scatter(
     )
     area = (leaves.a + leaves.rounding) * (leaves.b + leaves.rounding)
     return leaves[np.argsort(-area * log_uniform(rng, 0.15, 6, count))]
+
+
+def with_rims(rng: np.random.Generator, leaves: Leaves, share: float, narrowest: float) -> Leaves:
+    """Behind that share of leaves lies a larger copy, as a chamfer or a wall's thickness shows."""
+    order = np.repeat(np.arange(len(leaves.x)), 1 + (rng.random(len(leaves.x)) < share))
+    is_rim = np.append(order[:-1] == order[1:], False)
+    widths = narrowest * log_uniform(rng, 1, 2.8, len(order))
+    return replace(leaves[order], rounding=leaves.rounding[order] + is_rim * widths)
 
 
 def paint(rng: np.random.Generator, leaves: Leaves, texture: float) -> Array:

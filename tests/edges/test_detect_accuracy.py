@@ -62,6 +62,18 @@ def test_noisy_lines_are_near_the_bound_and_say_so(rng, blur, noise):
     assert 0.8 < rms(errors[0] / errors[4]) < 1.25
 
 
+def test_a_level_edge_reads_its_blur_at_every_phase():
+    for phase in np.arange(20) / 20:
+        edges = inside(ef.detect(Line(0, 0.5, phase, 32).image()))
+        np.testing.assert_allclose(edges.blur, 0.5, atol=0.01)
+
+
+def test_heavy_noise_hardly_biases_the_contrast(rng):
+    images = (Line(d, 2, 0.3, 128).image() + rng.normal(0, 0.1, (128, 128)) for d in DIRECTIONS)
+    edges = ef.Edges.join(inside(ef.detect(image)) for image in images)
+    assert np.median(edges.contrast) == pytest.approx(1, abs=0.03)
+
+
 @pytest.mark.parametrize("share", [0, 0.2, 0.5, 0.9])
 def test_perfectly_sharp_edge(share):
     image = np.zeros((40, 64))
@@ -70,7 +82,7 @@ def test_perfectly_sharp_edge(share):
     np.testing.assert_array_equal(edges.y, np.arange(40))
     np.testing.assert_allclose(edges.x, 31.5 - share, atol=0.02)
     np.testing.assert_allclose(edges.normal, [[1, 0]] * 40, atol=0.02)
-    assert np.median(edges.blur) < 0.28
+    assert np.median(edges.blur) < 0.25
 
 
 @pytest.mark.parametrize("direction", [0.3, 1, 2.2, -1.8])
@@ -92,7 +104,7 @@ def test_discs(rng, sign, radius, blur):
     assert np.median(edges.curvature) == pytest.approx(sign / radius, rel=0.05)
     assert np.median(edges.blur) == pytest.approx(blur, rel=0.04)
     inward = np.column_stack([disc.x - edges.x, disc.y - edges.y]) / radius
-    np.testing.assert_allclose(edges.normal, sign * inward, atol=max(0.05, 0.3 / radius))
+    np.testing.assert_allclose(edges.normal, sign * inward, atol=0.05)
 
 
 def test_residual_is_the_noise(rng):

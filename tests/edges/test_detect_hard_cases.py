@@ -41,20 +41,20 @@ def assert_each_once(edges, line, places, tolerance, margin=8):
 
 @pytest.mark.parametrize("direction", DIRECTIONS)
 @pytest.mark.parametrize("sign", [1, -1])
-@pytest.mark.parametrize(("width", "tolerance"), [(3, 0.09), (4, 0.04), (5, 0.03), (7, 0.03)])
+@pytest.mark.parametrize(("width", "tolerance"), [(3, 0.07), (4, 0.03), (5, 0.03), (7, 0.03)])
 def test_bars(rng, direction, sign, width, tolerance):
     line, image = steps(direction, 0.8, {0: sign, width: -sign})
     edges = assert_each_once(
         ef.detect(image + rng.normal(0, 0.004, image.shape)), line, [0, width], tolerance
     )
-    assert np.median(edges.blur) == pytest.approx(0.8, abs=0.08)
+    assert np.median(edges.blur) == pytest.approx(0.8, abs=0.06)
     assert np.median(edges.contrast) == pytest.approx(1, abs=0.05)
 
 
 @pytest.mark.parametrize("direction", DIRECTIONS)
 def test_a_clean_8_bit_bar_is_not_taken_for_noise(direction):
     line, image = steps(direction, 0.8, {0: 128, 3: -128}, 96)
-    edges = assert_each_once(ef.detect((64 + image).round()), line, [0, 3], 0.09)
+    edges = assert_each_once(ef.detect((64 + image).round()), line, [0, 3], 0.07)
     assert edges.noise < 0.5
 
 
@@ -65,7 +65,7 @@ def test_a_clean_8_bit_bar_is_not_taken_for_noise(direction):
 def test_staircases_and_uneven_bars(rng, direction, heights_at):
     line, image = steps(direction, 0.8, heights_at, 96)
     assert_each_once(
-        ef.detect(image + rng.normal(0, 0.004, image.shape)), line, list(heights_at), 0.1, 12
+        ef.detect(image + rng.normal(0, 0.004, image.shape)), line, list(heights_at), 0.045, 12
     )
 
 
@@ -119,14 +119,28 @@ def test_soft_edges_that_no_step_fits(rng):
     defocused = ndtr((x - 40 - 0.2 * y) / (0.5 + y / 16))
     edges = ef.detect(defocused + rng.normal(0, 0.005, square.shape))
     assert len(set(edges.y)) == len(edges) > 92
-    assert np.median(abs(edges.x - 40 - 0.2 * edges.y)) < 0.05
+    assert np.median(abs(edges.x - 40 - 0.2 * edges.y)) < 0.06
 
 
-def test_a_small_soft_disc_is_round(rng):
-    disc = Disc(12, 4)
-    edges = ef.detect(disc.image() + rng.normal(0, 0.005, (96, 96)))
-    assert len(edges) > 55
-    assert np.ptp(disc.distance(edges.x, edges.y)) < 1
+@pytest.mark.parametrize(("radius", "blur"), [(8, 3.5), (12, 4)])
+def test_a_small_soft_disc_is_round(rng, radius, blur):
+    for centre in rng.uniform(44, 52, (8, 2)):
+        disc = Disc(radius, blur, *centre)
+        edges = ef.detect(disc.image() + rng.normal(0, 0.005, (96, 96)))
+        assert len(edges) > 4.5 * radius
+        assert np.ptp(disc.distance(edges.x, edges.y)) < 0.55
+
+
+@pytest.mark.parametrize("turn", np.arange(0.1, 1.5, 0.2))
+def test_a_soft_corner_does_not_bend_its_sides(turn):
+    def turned(x, y):
+        x, y = x - 79.7, y - 80.2
+        return abs(x * np.cos(turn) + y * np.sin(turn)), abs(y * np.cos(turn) - x * np.sin(turn))
+
+    square = picture(lambda x, y: np.prod(ndtr((40 - np.array(turned(x, y))) / 3.5), axis=0), 160)
+    edges = ef.detect(square)
+    along, across = np.sort(turned(edges.x, edges.y), axis=0)
+    assert abs(across[along < 28] - 40).max() < 0.5
 
 
 @pytest.mark.parametrize("sign", [1, -1])

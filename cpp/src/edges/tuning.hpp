@@ -45,16 +45,12 @@ inline constexpr float kNoiseAlone = 1.5f;
 // A misfit is the part of an RMS residual that noise cannot explain, as a share of the contrast.
 // A lone step of unit width leaves at most the first in its real cell, and the second more for each
 // unit of curvature. In its clean cell it leaves the third for each unit of curvature.
-inline constexpr float kRealCellGap = 0.045f, kCurvedGap = 0.35f, kCurvedSlack = 0.15f;
+inline constexpr float kRealCellGap = 0.045f, kCurvedGap = 0.5f, kCurvedSlack = 0.15f;
 
 // As the misfit in its clean cell grows from the first to the second, that cell's say fades.
 inline constexpr float kCleanMisfit = 0.003f, kUncleanMisfit = 0.01f;
 inline constexpr float kMisfitHarm = 3;  // it is smooth, and so disturbs more than noise does
-inline constexpr int kCleanRounds = 3;   // of finding that cell
-
-// Noise moves a patch's coordinates by about this many rims for each share of the contrast, which
-// is no reason to try another cell.
-inline constexpr float kRimsOfNoise = 2;
+inline constexpr int kCleanRounds = 2;   // of finding that cell
 
 // The clean charts' own error is like that of this much noise, as a share of the contrast.
 inline constexpr float kChartError = 0.0015f;
@@ -72,6 +68,10 @@ inline constexpr float kOwnOffCentre = 0.9f, kOwnLoneStep = 0.1f;
 inline constexpr float kOwnNarrowest = 0.5f, kOwnWidest = 1.1f;
 
 // --- Chains ---
+
+// A point is linked from the pixel this share of the way from its peak to its fit. On a diagonal
+// between pixels, the nearest would often be its neighbour's too, and one of them would go.
+inline constexpr float kKeyFollowing = 0.8f;
 
 // A patch's own curvature is noisy, and drags its position along. It counts from this many
 // standard deviations; the turning over this many links each way then replaces it.

@@ -13,13 +13,11 @@ Stroke merged(const Stroke& a, const Stroke& b) {
           (a.moments.weight * a.blur + b.moments.weight * b.blur) / moments.weight};
 }
 
-double softness(const Stroke& stroke) { return std::max(1.0, stroke.blur / kSharpBlur); }
-
 // How far the two would have to move, in px of a sharp edge.
 double misalignment(const Stroke& a, const Stroke& b, const Stroke& both) {
   return std::max({std::abs(both.offset(a.start)), std::abs(both.offset(a.end)),
                    std::abs(both.offset(b.start)), std::abs(both.offset(b.end))}) /
-         softness(both);
+         both.softness();
 }
 
 struct Link {
@@ -41,7 +39,7 @@ std::vector<Link> links_best_first(const std::vector<Piece>& pieces, double long
   for (std::int32_t from = 0; from < count; ++from) {
     if (pieces[from].ends_at_crossing) continue;
     const Stroke& a = pieces[from].stroke;
-    starts.near(a.end, longest_gap * softness(a), [&](std::int32_t to) {
+    starts.near(a.end, longest_gap * a.softness(), [&](std::int32_t to) {
       const Stroke& b = pieces[to].stroke;
       if (dot(a.ahead, b.ahead) < kLeastCosine || dot(b.end - a.end, a.ahead) <= 0) return;
       const double cost = misalignment(a, b, merged(a, b));

@@ -56,7 +56,10 @@ struct Stroke {
   }
 
   double length() const { return dot(end - start, ahead); }
-  double rounding() const { return kRounding + kRoundingPerBlur * blur; }  // of its corners
+  double softness() const { return std::max(1.0, blur / kSharpBlur); }
+  double rounding() const {
+    return kRounding * softness() + kRoundingPerBlur * blur;
+  }  // of its corners
   double offset(Vector point) const { return cross(ahead, point - moments.mean); }
   Vector nearest(Vector point) const {
     return moments.mean + dot(point - moments.mean, ahead) * ahead;

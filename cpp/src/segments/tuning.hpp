@@ -37,10 +37,11 @@ inline constexpr double kMostRagged = 0.023;
 
 // --- Ends ---
 
-// Points stop short of a right angle by up to so many px, and so many more for each px of blur.
+// Points stop short of a right angle by up to so many px, which grow beyond kSharpBlur too, and so
+// many more for each px of blur.
 inline constexpr double kRounding = 3.3, kRoundingPerBlur = 2.5;
 inline constexpr double kSharpTip = 3;      // times that, at most, for other angles
 inline constexpr double kMostGrowth = 0.5;  // at each end, as a share of the length
-inline constexpr double kLeastSine = 0.2;  // lines that are nearer to parallel cross nowhere sure
+inline constexpr double kLeastSine = 0.2;   // lines that are nearer to parallel cross nowhere sure
 
 }  // namespace edgefold::segments

@@ -39,7 +39,9 @@ def with_edge_key(picture: NDArray[np.uint8], full_contrast: float) -> NDArray[n
     line = [np.interp(share, (0, 1), ramp), np.full_like(share, y), 0 * share + np.pi / 2, share]
     xs, ys, direction, contrast = np.hstack([rim, line])
     key = np.array(sheet.image)
-    _core.draw_edges(key, (xs + 0.5) / zoom - 0.5, (ys + 0.5) / zoom - 0.5, direction, contrast, 1, zoom)
+    _core.draw_edges(
+        key, (xs + 0.5) / zoom - 0.5, (ys + 0.5) / zoom - 0.5, direction, contrast, 1, zoom
+    )
     if spare := key.shape[1] - picture.shape[1]:
         picture = np.pad(picture, ((0, 0), (0, spare), (0, 0)))
     return np.vstack([picture, key])

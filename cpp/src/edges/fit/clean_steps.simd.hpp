@@ -76,6 +76,7 @@ struct CleanSteps {
   Floats norm;   // of the projection. Unlike the patch's own, noise does not inflate it.
   Floats reach;  // how far the patch lies from its cell's centre; 1 at the rim
   Floats sign, noise;
+  Mask is_elsewhere;  // whether the fit's own parameters belong to another cell
 
   EDGEFOLD_INLINE void locate(const CleanCells& table, const Peaks& peaks, const Hopefuls& hopefuls,
                               int i) {
@@ -108,6 +109,9 @@ struct CleanSteps {
     Terms terms;
     terms.set(coordinates);
     evaluate_charts(table, cell.of, terms, chart);
+    const Floats parameters[] = {abs(chart[CleanCell::kAngle]), chart[CleanCell::kPosition],
+                                 chart[CleanCell::kWidth], chart[CleanCell::kCurvature]};
+    is_elsewhere = to_mask(clean_cell_of(table, parameters) != load(cell.of));
   }
 
   // Returns how many it has listed from `again` on.
@@ -148,9 +152,8 @@ struct CleanSteps {
     const Floats width = clamp(chart[CleanCell::kWidth], kSharpestWidth, 2 * kWidestWidth);
 
     real &= projection.dots[0] * sign > 0.0f;
-    const Mask strayed =
-        Mask(!last) & real & (misfit < 2 * kUncleanMisfit * inflation) &
-        ((reach > 1.0f + kRimsOfNoise * noise * inverse) | (~whole & (misfit > kCleanMisfit)));
+    const Mask strayed = Mask(!last) & real & (misfit < 2 * kUncleanMisfit * inflation) &
+                         (is_elsewhere | (~whole & (misfit > kCleanMisfit)));
     const Packer pack(strayed);
     pack(hopefuls.peak + again, load(peak.at.of));
     pack(hopefuls.shift + again, crossing.shift);
@@ -170,7 +173,12 @@ struct CleanSteps {
       move(fits.shift, crossing.shift), move(fits.angle, crossing.angle);
       move(fits.width, width), move(fits.contrast, contrast);
       move(fits.curvature, crossing.curvature), move(fits.residual, sqrt(variance));
-      move(fits.position_std, position_std), move(fits.curvature_std, curvature_std);
+      move(fits.position_std, position_std);
+      // By precision. The chain may then move the point no farther than this cell alone would let
+      // it.
+      peak.put(fits.curvature_std, moved,
+               curvature_std /
+                   (weight + (1.0f - weight) * curvature_std / peak.from(fits.curvature_std)));
       move(fits.shift_slope, crossing.shift_slope), move(fits.angle_slope, crossing.angle_slope);
     }
     return pack.count();

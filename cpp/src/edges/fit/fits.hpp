@@ -41,8 +41,8 @@ struct FitKernels {
                  const Peaks& peaks, int count, Fits& fits, Hopefuls& hopefuls);
 
   // Moves each hopeful's fit to that of its clean cell, as far as noise explains the residual.
-  // Unless it is the `last` round, those beyond their cell's rim stay listed instead, with a better
-  // estimate. Returns how many do.
+  // Unless it is the `last` round, those whose fit belongs to another cell stay listed instead,
+  // with that estimate. Returns how many do.
   int (*polish)(const Block& block, const CleanCells& cells, const Thresholds& thresholds,
                 const Peaks& peaks, Hopefuls& hopefuls, int count, bool last, Fits& fits);
 

@@ -77,8 +77,7 @@ int settle(const Block& shared_block, const Thresholds& shared_thresholds, const
     const Floats steep = load(peaks.steep + i), shift = load(fits.shift + i), dy = shift * steep,
                  dx = shift - dy, contrast = load(fits.contrast + i), angle = load(fits.angle + i);
     const auto [row, column] = row_and_column(load(peaks.pixel + i));
-    const Floats move = floor(shift + 0.5f), nearest_row = row + move * steep,
-                 nearest_column = column + move - move * steep;
+    const Floats nearest_row = floor(row + dy + 0.5f), nearest_column = floor(column + dx + 0.5f);
     const Mask passes = first_lanes(count - i) & (contrast >= load(peaks.floor + i)) &
                         (load(fits.reality + i) > 0.0f);
     const Packer pack(passes & ~is_missing(block, nearest_row, nearest_column, passes));
@@ -99,7 +98,8 @@ int settle(const Block& shared_block, const Thresholds& shared_thresholds, const
            sign * load(fits.shift_slope + i),
            to_ints(steep)}
         .write(pack, to.points + kept);
-    pack(to.keys + kept, key_of(nearest_row, nearest_column, steep, direction,
+    const Floats move = nearbyint(kKeyFollowing * shift);
+    pack(to.keys + kept, key_of(row + move * steep, column + move - move * steep, steep, direction,
                                 strength_of(thresholds, peaks, fits, i), move != 0.0f));
     if (block.channels > 1) pack(to.lumas + kept, doubtful_luma(peaks, i, contrast));
     kept += pack.count();
