@@ -102,7 +102,7 @@ class Manifold:
         cells
             How many pieces the manifold has. With labels, allow 100 patches for each.
         components
-            Principal components of a cell: 3 by default, and 0 for vector quantisation.
+            Principal components of a cell, up to 64: 3 by default, and 0 for vector quantisation.
         max_error
             Give each cell the fewest components that keep its RMS error within this share of its
             patches' RMS norm. `components` is then the most, and 16 by default.
@@ -113,7 +113,8 @@ class Manifold:
         window
             A 2-D bool footprint of the pixels that count. By default, all of (h, w).
         normalize
-            Take out each patch's mean and norm, so that offset and gain do not matter.
+            Take out each patch's mean and norm, so that offset and gain do not matter. Flat patches
+            are then left out. Without it, the largest value must be from 1e-12 to 1e12.
         lookup
             A patch goes to the cell with the nearest "centre", or the least "error".
         seed
