@@ -1,6 +1,5 @@
 #include "base/buffer.hpp"
 #include "bindings/bindings.hpp"
-#include "image/row_reader.hpp"
 #include "image/statistics.hpp"
 #include "simd/dispatch.hpp"
 
@@ -28,17 +27,6 @@ ImageView view_of(const py::array& array) {
           array.strides(0),
           array.strides(1),
           planar ? 0 : array.strides(2)};
-}
-
-Array<float> reduced(const Tile& tile, const Statistics& statistics, int scale) {
-  RowReader reader(tile, statistics, scale);
-  const Octave octave = reader.octave();
-  Array<float> rows({octave.height, octave.width});
-  float* to = rows.mutable_data();
-  without_gil([&] {
-    for (Index y = 0; y < octave.height; ++y) reader.read(y, to + y * octave.width);
-  });
-  return rows;
 }
 
 void bind_sample(py::module_& module) {
@@ -115,7 +103,6 @@ void bind_image(py::module_& module) {
   bind_sample(module);
   module.def("measure_statistics", &measure_statistics, py::arg("image"),
              py::arg("opponents") = false, py::call_guard<py::gil_scoped_release>());
-  module.def("reduced", &reduced);
 
   module.attr("instruction_sets") = py::make_tuple(kIsaNames[0], kIsaNames[1], kIsaNames[2]);
   module.def("best_isa", [] { return static_cast<int>(best_isa()); });

@@ -230,19 +230,10 @@ class Detector:
         /,
     ) -> dict[str, NDArray[Any]]: ...
 
-def edge_stages(
-    tile: Tile,
-    statistics: Statistics,
-    manifold: EdgeManifold,
-    noise: float,
-    contrast: float,
-    srgb_white: float,
-    /,
-) -> dict[str, Any]: ...
-def edge_meetings(
-    points: bytes, path: NDArray[np.int32], owners: NDArray[np.int32], soft: NDArray[np.float32], /
-) -> tuple[NDArray[np.int32], ...]: ...
-def reduced(tile: Tile, statistics: Statistics, scale: int, /) -> NDArray[np.float32]: ...
+# cpp/bindings/training.cpp
+real_cell_layout: dict[str, Any]
+
+def list_peaks(image: Tile, noise: float, floor: float, /) -> NDArray[np.float32]: ...
 
 # cpp/bindings/orientation.cpp
 

@@ -21,8 +21,8 @@ struct Place {
 struct Side {
   std::vector<std::int32_t> indices;  // in order; none once it is part of another
   Place first, last;
-  std::optional<Point> start,
-      end;  // as its segments have them, unless a curve took the points there
+  // As its segments have them, unless a curve took the points there.
+  std::optional<Point> start, end;
 };
 
 Points points_of(const Side& side, const Points& all) {

@@ -3,7 +3,8 @@
 #include <utility>
 
 #include "base/threads.hpp"
-#include "ridges/geometry.hpp"
+#include "ridges/cells.hpp"
+#include "ridges/line_end.hpp"
 #include "ridges/tuning.hpp"
 
 namespace edgefold::ridges {
@@ -54,7 +55,7 @@ Contours joined(const Contours& runs, const std::vector<std::int32_t>& partners,
 
 // In px, or infinite if they may not be joined.
 double cost_of_joining(const LineEnd& a, const LineEnd& b, double least_straightness) {
-  const Place gap = b.place - a.place;
+  const Vec2 gap = b.place - a.place;
   const double reach = std::min(a.reach, b.reach), straightness = -dot(a.ahead, b.ahead);
   if ((a.dark != b.dark) | (dot(gap, gap) > reach * reach) | (straightness < tuning::kRoundCorner))
     return HUGE_VAL;
@@ -63,7 +64,7 @@ double cost_of_joining(const LineEnd& a, const LineEnd& b, double least_straight
                           ? least_straightness
                           : std::min<double>(least_straightness, tuning::kStraightOn)))
     return HUGE_VAL;
-  const Place course = a.ahead - b.ahead;
+  const Vec2 course = a.ahead - b.ahead;
   const double forward = dot(gap, course) / norm(course),
                sideways = std::abs(cross(gap, course)) / norm(course);
   if (sideways > tuning::kSidewaysShare * forward + std::min(1 + width / 2, 0.5 * reach))
@@ -133,23 +134,22 @@ struct Arms {
 // first guess.
 class Crossing {
  public:
-  void add(Place from_guess, Place ahead) {
-    const Place normal{-ahead.y, ahead.x};
+  void add(Vec2 from_guess, Vec2 ahead) {
+    const Vec2 normal{-ahead.y, ahead.x};
     row_x_ = row_x_ + normal.x * normal, row_y_ = row_y_ + normal.y * normal;
     pull_ = pull_ + dot(normal, from_guess) * normal, ++arms_;
   }
 
   // A branch ends on the path that it leaves, so three arms move it by a pixel at most.
-  Place from_guess(double radius) const {
+  Vec2 from_guess(double radius) const {
     const double most = arms_ > 3 ? radius / 2 : 1;
-    const Place move =
-        1 / cross(row_x_, row_y_) * Place{cross(pull_, row_y_), cross(row_x_, pull_)};
+    const Vec2 move = 1 / cross(row_x_, row_y_) * Vec2{cross(pull_, row_y_), cross(row_x_, pull_)};
     return most / std::max(norm(move), most) * move;
   }
 
  private:
   static constexpr double kWeightOfGuess = 0.05;  // against an arm's
-  Place row_x_{kWeightOfGuess, 0}, row_y_{0, kWeightOfGuess}, pull_{};
+  Vec2 row_x_{kWeightOfGuess, 0}, row_y_{0, kWeightOfGuess}, pull_{};
   int arms_ = 0;
 };
 
@@ -169,7 +169,7 @@ Paths join_at_junctions(const LinePoints& points, const Contours& paths,
   std::vector<Join> joins;
   std::vector<std::int32_t> loose;
   std::vector<Crossing> crossings(junctions.places.size());
-  std::vector<Place> aheads(arms.junctions.size());
+  std::vector<Vec2> aheads(arms.junctions.size());
   // Each junction's ends so far, as a list from the last.
   std::vector<std::int32_t> latest(junctions.places.size(), -1), earlier(aheads.size());
   InterruptPoll poll;

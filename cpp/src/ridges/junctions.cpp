@@ -4,7 +4,8 @@
 #include <tuple>
 
 #include "base/threads.hpp"
-#include "ridges/geometry.hpp"
+#include "ridges/cells.hpp"
+#include "ridges/line_end.hpp"
 #include "ridges/tuning.hpp"
 
 namespace edgefold::ridges {
@@ -12,14 +13,14 @@ namespace {
 
 // A straight stretch of a path.
 struct Stretch {
-  Place from, step;
+  Vec2 from, step;
   std::int32_t path, first, last;  // the last two count along the path
   float width;
   bool dark;
 };
 
 struct Meeting {
-  Place place;
+  Vec2 place;
   double width;
   bool dark;
   Stop stops[2];  // without their junction
@@ -33,7 +34,7 @@ double radius_for(double width) {
 }
 
 // By 17 degrees or more. The ends of paths from two octaves can overlap along one line.
-bool are_aslant(Place a, Place b) { return std::abs(cross(a, b)) > 0.3 * norm(a) * norm(b); }
+bool are_aslant(Vec2 a, Vec2 b) { return std::abs(cross(a, b)) > 0.3 * norm(a) * norm(b); }
 
 class Network {
  public:
@@ -74,7 +75,7 @@ class Network {
           return;
         const auto share = share_until(own.from, own.step, other);
         if (!share) return;
-        const Place place = own.from + *share * own.step;
+        const Vec2 place = own.from + *share * own.step;
         if (other.path == own.path && own.first == 0 && other.last == size_of(own.path)) return;
         if (are_aslant(own.step, other.step) || (is_inner(own) && is_inner(other)))
           meetings.push_back({place,
@@ -88,7 +89,7 @@ class Network {
   // Where an end would first run into a path that is near, or failing that would graze one.
   std::optional<Meeting> ahead_of(std::int32_t path, int side) const {
     const LineEnd end = end_of(points_, paths_, 2 * path + side);
-    const Place step = 2 * end.reach * end.ahead;
+    const Vec2 step = 2 * end.reach * end.ahead;
     std::optional<Meeting> nearest;
     double least = HUGE_VAL;
     const double grazing = 1 + end.width / 2;
@@ -99,7 +100,7 @@ class Network {
       if ((std::min(left, right) > grazing) | (std::max(left, right) < -grazing)) return;
       const int from_end = side ? size_of(path) - 1 - other.last : other.first;
       if (other.dark != end.dark || (other.path == path && from_end < end.reach)) return;
-      const auto consider = [&](double rank, Place place) {
+      const auto consider = [&](double rank, Vec2 place) {
         if (rank >= least ||
             dot(place - end.place, end.ahead) >
                 end.reach + tuning::kReachInOthers * std::max(other.width - end.width, 0.0))
@@ -112,7 +113,7 @@ class Network {
       };
       if (const auto share = share_until(end.place, step, other))
         return consider(*share, end.place + *share * step);
-      for (const Place tip : {other.from, other.from + other.step}) {
+      for (const Vec2 tip : {other.from, other.from + other.step}) {
         const double forward = dot(tip - end.place, end.ahead),
                      sideways = std::abs(cross(tip - end.place, end.ahead));
         if (forward > 0 && sideways < grazing && are_aslant(step, other.step))
@@ -137,7 +138,7 @@ class Network {
     return stretch.first > reach && size_of(stretch.path) - stretch.last > reach;
   }
 
-  Stop stop_on(const Stretch& stretch, Place place) const {
+  Stop stop_on(const Stretch& stretch, Vec2 place) const {
     const int steps = stretch.last - stretch.first;
     const auto passed = static_cast<int>(steps * norm(place - stretch.from) / norm(stretch.step));
     return {stretch.path, (stretch.first + std::min(passed + 1, steps)) % size_of(stretch.path),
@@ -145,8 +146,8 @@ class Network {
   }
 
   // The share of a step after which it meets the stretch, if it does.
-  static std::optional<double> share_until(Place from, Place step, const Stretch& other) {
-    const Place apart = other.from - from;
+  static std::optional<double> share_until(Vec2 from, Vec2 step, const Stretch& other) {
+    const Vec2 apart = other.from - from;
     const double turn = cross(step, other.step), own = cross(apart, other.step) / turn,
                  along = cross(apart, step) / turn;
     return own >= 0 && own <= 1 && along >= 0 && along <= 1 ? std::optional(own) : std::nullopt;
@@ -160,7 +161,7 @@ class Network {
 
 // Where a path turns most, and by more than a curve would.
 struct Corner {
-  Place place, inward;  // the second's length is twice the sine of half the turn
+  Vec2 place, inward;  // the second's length is twice the sine of half the turn
   float width;
   bool dark;
   Stop stop;
@@ -176,8 +177,8 @@ std::vector<Corner> corners_of(const LinePoints& points, const Contours& paths) 
     for (int i = 2; i < size - 2; ++i, poll()) {
       const float width = std::clamp(points.width[order[i]], 1.0f, tuning::kWidest);
       const int arm = std::min({3 + static_cast<int>(width), i, size - 1 - i});
-      const Place place = points.place(order[i]), back = points.place(order[i - arm]) - place,
-                  on = points.place(order[i + arm]) - place;
+      const Vec2 place = points.place(order[i]), back = points.place(order[i - arm]) - place,
+                 on = points.place(order[i + arm]) - place;
       const double along = dot(back, on);
       const bool was_turning = is_turning;
       is_turning = -along * std::abs(along) <
@@ -296,7 +297,7 @@ Junctions find_junctions(const LinePoints& points, const Contours& paths) {
     if (taken[i]) continue;
     const Meeting& first = meetings[i];
     const double radius = radius_for(first.width);
-    Place sum{};
+    Vec2 sum{};
     int count = 0;
     cells.near(first.dark, first.place, first.place, radius, [&](std::int32_t j) {
       const Meeting& other = meetings[j];

@@ -11,7 +11,7 @@ struct Stop {
 };
 
 struct Junctions {
-  std::vector<Place> places;
+  std::vector<Vec2> places;
   std::vector<double> radii;  // px, within which the lines merge
   std::vector<Stop> stops;    // in order along each path, path after path
 };

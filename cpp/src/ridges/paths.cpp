@@ -1,8 +1,9 @@
 #include "ridges/paths.hpp"
 
+#include <algorithm>
+#include <numeric>
 #include <stdexcept>
 
-#include "ridges/geometry.hpp"
 #include "ridges/joining.hpp"
 
 namespace edgefold::ridges {
@@ -22,13 +23,13 @@ Contours chains_in(const LinePoints& points) {
   Contours chains;
   chains.order.resize(points.count);
   std::iota(chains.order.begin(), chains.order.end(), 0);
-  Place last{};
+  Vec2 last{};
   for (std::int32_t i = 1; i < points.count; ++i) {
-    const Place step = points.place(i) - points.place(i - 1);
+    const Vec2 step = points.place(i) - points.place(i - 1);
     const bool goes_on = dot(step, step) < 1.1 * 1.1 * kTouching * kTouching &&
                          points.is_dark(i) == points.is_dark(i - 1) && dot(step, last) >= 0;
     if (!goes_on) chains.offsets.push_back(i);
-    last = goes_on ? step : Place{};
+    last = goes_on ? step : Vec2{};
   }
   if (points.count > 0) chains.offsets.push_back(points.count);
   chains.closed.resize(chains.offsets.size() - 1);
@@ -41,7 +42,7 @@ void measure(const LinePoints& points, Paths& paths) {
                                                                           paths.order.data() +
                                                                           paths.offsets[k + 1];
     const auto [start, stop] = paths.ends_at[k];
-    Place last =
+    Vec2 last =
         start >= 0 ? paths.junctions[start] : points.place(paths.closed[k] ? end[-1] : *first);
     double length = 0, widths = 0;
     for (const std::int32_t* i = first; i < end; last = points.place(*i++))

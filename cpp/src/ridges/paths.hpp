@@ -4,28 +4,25 @@
 
 #include <array>
 
+#include "base/vec2.hpp"
 #include "contours/contours.hpp"
 
 namespace edgefold::ridges {
-
-struct Place {
-  double x, y;
-};
 
 struct LinePoints {
   const double *x, *y;
   const float *angle, *width, *contrast;
   std::int32_t count;
 
-  Place place(std::int32_t i) const { return {x[i], y[i]}; }
+  Vec2 place(std::int32_t i) const { return {x[i], y[i]}; }
   bool is_dark(std::int32_t i) const { return contrast[i] < 0; }
 };
 
 // Every point is in exactly one path. At a junction the straightest arms carry on.
 struct Paths : Contours {
-  std::vector<Place> junctions;
-  std::vector<std::array<std::int32_t, 2>>
-      ends_at;                  // the junctions, or -1, where each starts and ends
+  std::vector<Vec2> junctions;
+  // The junctions, or -1, where each starts and ends.
+  std::vector<std::array<std::int32_t, 2>> ends_at;
   std::vector<double> lengths;  // px, up to those
   std::vector<double> widths;   // the mean over its points
 };

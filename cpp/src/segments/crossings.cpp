@@ -10,24 +10,24 @@ namespace {
 constexpr double kMarkSpacing = 12;  // px
 
 Marks marks_along(const std::vector<Piece>& pieces) {
-  const Vector origin = pieces[0].stroke.start;
+  const Vec2 origin = pieces[0].stroke.start;
   std::vector<Mark> marks;
   for (std::size_t k = 0; k < pieces.size(); ++k) {
     const Stroke& stroke = pieces[k].stroke;
     const int steps = 1 + static_cast<int>(stroke.length() / kMarkSpacing);
-    const Vector step = 1.0 / steps * (stroke.end - stroke.start);
+    const Vec2 step = 1.0 / steps * (stroke.end - stroke.start);
     for (int i = 0; i <= steps; ++i) marks.push_back(Mark::at(stroke.start + i * step - origin, k));
   }
   return {marks, origin};
 }
 
 // `outward` is 1 for the stroke's end, and -1 for its start.
-std::optional<Vector> crossing(const Stroke& stroke, double outward,
-                               const std::vector<Piece>& pieces, Marks& bodies) {
-  const Vector end = outward > 0 ? stroke.end : stroke.start, ahead = outward * stroke.ahead;
+std::optional<Vec2> crossing(const Stroke& stroke, double outward, const std::vector<Piece>& pieces,
+                             Marks& bodies) {
+  const Vec2 end = outward > 0 ? stroke.end : stroke.start, ahead = outward * stroke.ahead;
   const double rounding = stroke.rounding(), most_growth = kMostGrowth * stroke.length();
   double least = HUGE_VAL;
-  std::optional<Vector> best;
+  std::optional<Vec2> best;
   bodies.near(end, rounding + std::max(rounding, kMarkSpacing / 2) * 0.75, [&](std::int32_t k) {
     const Stroke& other = pieces[k].stroke;
     const double sine = cross(ahead, other.ahead), inverse = 1 / sine;

@@ -13,7 +13,7 @@ struct Mark {
   float reach;
   std::int32_t piece;
 
-  static Mark at(Vector offset, std::size_t piece, double reach = 0) {
+  static Mark at(Vec2 offset, std::size_t piece, double reach = 0) {
     return {to_fixed(offset.x), to_fixed(offset.y),
             static_cast<float>(std::clamp<double>(reach, 0, tuning::kLongestReach)),
             static_cast<std::int32_t>(piece)};
@@ -23,12 +23,12 @@ struct Mark {
 class Marks {
  public:
   // Their places are offsets from `origin`.
-  Marks(const std::vector<Mark>& marks, Vector origin)
+  Marks(const std::vector<Mark>& marks, Vec2 origin)
       : origin_(origin), grid_(marks.data(), static_cast<int>(marks.size()), kCellBits) {}
 
   // Calls visit(piece) for each mark within reach.
   template <class Visit>
-  void near(Vector place, double reach, Visit visit) {
+  void near(Vec2 place, double reach, Visit visit) {
     poll_();
     const Mark from = Mark::at(place - origin_, 0, reach);
     const std::size_t count = grid_.near(from, pairs_, 0);
@@ -38,7 +38,7 @@ class Marks {
  private:
   static constexpr int kCellBits = 4;
 
-  Vector origin_;
+  Vec2 origin_;
   Grid<Mark> grid_;
   Buffer<Grid<Mark>::Pair> pairs_;
   InterruptPoll poll_;

@@ -27,7 +27,7 @@ struct Link {
 
 std::vector<Link> links_best_first(const std::vector<Piece>& pieces, double longest_gap) {
   const auto count = static_cast<std::int32_t>(pieces.size());
-  const Vector origin = pieces[0].stroke.start;
+  const Vec2 origin = pieces[0].stroke.start;
   std::vector<Mark> marks;
   marks.reserve(count);
   for (std::int32_t k = 0; k < count; ++k)

@@ -34,14 +34,14 @@ class Splitter {
  private:
   static constexpr int kLongChain = 4096;
 
-  Vector at(int place) const { return {points_.x[order_[place]], points_.y[order_[place]]}; }
+  Vec2 at(int place) const { return {points_.x[order_[place]], points_.y[order_[place]]}; }
 
   // The point that is farthest from the chord, if any is too far; else -1.
   int farthest_astray(int first, int last) const {
-    const Vector from = at(first), chord = at(last) - from;
-    const double length = std::sqrt(dot(chord, chord));
+    const Vec2 from = at(first), chord = at(last) - from;
+    const double length = norm(chord);
     if (length < kTouching) return (first + last) / 2;  // a loop
-    const Vector ahead = 1 / length * chord;
+    const Vec2 ahead = 1 / length * chord;
     double most = kTolerance;
     int farthest = -1;
     for (int place = first + 1; place < last; ++place) {
@@ -55,8 +55,8 @@ class Splitter {
 
   // Without the hooks at its ends, where the edge turns into a corner or fades.
   void add(int first, int last) {
-    const Vector chord = at(last) - at(first);
-    const double least = kLeastCosine * std::sqrt(dot(chord, chord));
+    const Vec2 chord = at(last) - at(first);
+    const double least = kLeastCosine * norm(chord);
     const auto turns_away = [&](int place) {
       const float direction = points_.direction[order_[place]];
       return dot(chord, {rough_sin(direction), rough_cos(direction)}) < least;
@@ -80,17 +80,17 @@ class Splitter {
   }
 
   Stroke fitted(int first, int last) const {
-    const Vector origin = at(first);
-    Vector sum{};
+    const Vec2 origin = at(first);
+    Vec2 sum{};
     double weights = 0, xx = 0, xy = 0, yy = 0, blurs = 0;
     for (int place = first; place <= last; ++place) {
       const float error = points_.position_std[order_[place]];
       const double weight = 1 / (error * error + kLeastStd * kLeastStd);
-      const Vector d = at(place) - origin, weighted = weight * d;
+      const Vec2 d = at(place) - origin, weighted = weight * d;
       weights += weight, sum = sum + weighted, blurs += points_.blur[order_[place]];
       xx += weighted.x * d.x, xy += weighted.x * d.y, yy += weighted.y * d.y;
     }
-    const Vector mean = 1 / weights * sum;
+    const Vec2 mean = 1 / weights * sum;
     return {{weights, origin + mean, xx - sum.x * mean.x, xy - sum.x * mean.y, yy - sum.y * mean.y},
             origin,
             at(last),
@@ -114,7 +114,7 @@ std::vector<Run> long_chains(const Points& points, const Contours& chains) {
     const auto end = static_cast<std::int32_t>(chains.offsets[k]);
     const std::int32_t last = chains.order[end - 1],
                        next = chains.order[end < points.count ? end : 0];
-    const Vector gap{points.x[next] - points.x[last], points.y[next] - points.y[last]};
+    const Vec2 gap{points.x[next] - points.x[last], points.y[next] - points.y[last]};
     const bool goes_on = (dot(gap, gap) < kLongestBreak * kLongestBreak) & (end < points.count);
     found[count] = {first, end};
     count += !goes_on & (end - first >= kFewestPoints);

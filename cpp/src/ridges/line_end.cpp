@@ -1,4 +1,6 @@
-#include "ridges/geometry.hpp"
+#include "ridges/line_end.hpp"
+
+#include <algorithm>
 
 #include "ridges/tuning.hpp"
 
@@ -19,9 +21,9 @@ LineEnd end_of(const LinePoints& points, const Contours& runs, std::int32_t end,
   const float width =
       std::clamp(std::min(points.width[own], points.width[inner]), 1.0f, tuning::kWidest);
 
-  Place ahead = points.place(own) - points.place(inner);
+  Vec2 ahead = points.place(own) - points.place(inner);
   if (norm(ahead) < 1.5) {
-    const Place tangent{std::cos(points.angle[own]), -std::sin(points.angle[own])};
+    const Vec2 tangent{std::cos(points.angle[own]), -std::sin(points.angle[own])};
     ahead = ((own == inner ? side : dot(tangent, ahead) > 0) ? 1 : -1) * tangent;
   }
   const double reach = std::min(tuning::kLeastReach + tuning::kReachInWidths * width,

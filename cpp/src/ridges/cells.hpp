@@ -1,39 +1,21 @@
-// What joining paths and finding their junctions share.
+// Finds the pieces of lines that lie near a box.
 #pragma once
 
 #include <algorithm>
-#include <cmath>
+#include <cstdint>
 #include <numeric>
+#include <vector>
 
-#include "ridges/paths.hpp"
+#include "base/vec2.hpp"
 
 namespace edgefold::ridges {
-
-inline Place operator+(Place a, Place b) { return {a.x + b.x, a.y + b.y}; }
-inline Place operator-(Place a, Place b) { return {a.x - b.x, a.y - b.y}; }
-inline Place operator*(double factor, Place a) { return {factor * a.x, factor * a.y}; }
-inline double dot(Place a, Place b) { return a.x * b.x + a.y * b.y; }
-inline double cross(Place a, Place b) { return a.x * b.y - a.y * b.x; }
-inline double norm(Place a) { return std::sqrt(dot(a, a)); }
-
-// Where a run of points stops, and how it would go on.
-struct LineEnd {
-  Place place, ahead;  // the second is a unit vector
-  double width;
-  double reach;  // px: the longest gap that it may cross
-  bool dark;
-};
-
-// Of the run `end / 2`: its first point, or its last if `end` is odd. It is as if up to `skipped`
-// more were not there.
-LineEnd end_of(const LinePoints& points, const Contours& runs, std::int32_t end, int skipped = 0);
 
 // Items by their polarity and the square cells that they touch. Cells are hashed, so that neither
 // memory nor time depends on the image's area.
 class Cells {
  public:
   // The item lies in the box between two corners.
-  void add(std::int32_t item, bool dark, Place a, Place b) {
+  void add(std::int32_t item, bool dark, Vec2 a, Vec2 b) {
     for_cells(dark, a, b, 0, [&](std::uint32_t cell) { added_.push_back({cell, item}); });
   }
 
@@ -48,7 +30,7 @@ class Cells {
 
   // Visits the items within `margin` of a box, some of them more than once, and a few others.
   template <class Visit>
-  void near(bool dark, Place a, Place b, double margin, Visit visit) const {
+  void near(bool dark, Vec2 a, Vec2 b, double margin, Visit visit) const {
     for_cells(dark, a, b, margin, [&](std::uint32_t cell) {
       for (auto i = firsts_[cell & mask_]; i < firsts_[(cell & mask_) + 1]; ++i) visit(items_[i]);
     });
@@ -58,7 +40,7 @@ class Cells {
   static constexpr int kSide = 16;  // px
 
   template <class Visit>
-  static void for_cells(bool dark, Place a, Place b, double margin, Visit visit) {
+  static void for_cells(bool dark, Vec2 a, Vec2 b, double margin, Visit visit) {
     const auto cell = [](double place) {
       return static_cast<std::uint32_t>(place + (1 << 22)) / kSide;
     };
