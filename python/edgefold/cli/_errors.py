@@ -1,6 +1,8 @@
 """Exit statuses and one-line messages."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 
 
@@ -16,6 +18,15 @@ class Exit(IntEnum):
 
 class UsageError(Exception):
     """The call itself is wrong, so no input is tried."""
+
+
+@contextmanager
+def checking_the_call() -> Iterator[None]:
+    """The library is the one judge of its options. Ask it here, before any input is read."""
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise UsageError(describe(error)) from error
 
 
 def describe(error: Exception) -> str:

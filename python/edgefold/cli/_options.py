@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgefold import Edges, detect
-from edgefold._draw.overlay import MAX_CANVAS, MAX_ZOOM, largest_zoom
+from edgefold._draw.overlay import MAX_CANVAS, MAX_ZOOM, default_zoom, encode_png, largest_zoom
 from edgefold._edges.linked import Linked
 from edgefold._edges.region import Box, detect_in
 from edgefold._edges.transfer import check_transfer
@@ -17,7 +18,7 @@ from edgefold._io.files import MAX_PIXELS
 from edgefold._io.images import ImageLike
 from edgefold._io.vector_formats import ORIGINS
 from edgefold._run.checks import MOST_THREADS
-from edgefold.cli._errors import UsageError
+from edgefold.cli._errors import UsageError, checking_the_call
 
 
 def add_batch_arguments(parser: argparse.ArgumentParser) -> None:
@@ -160,13 +161,20 @@ def limited_zoom(
     return zoom, [note] if zoom < wanted else []
 
 
+def overlay_file(
+    arguments: argparse.Namespace, shape: tuple[int, int], draw: Callable[..., NDArray[np.uint8]]
+) -> tuple[dict[str, Callable[[], bytes]], list[str]]:
+    """Return the writer of ``draw(zoom=...)``, if an overlay is wanted, and notes for the user."""
+    if arguments.no_overlay or not arguments.output:
+        return {}, []
+    zoom, notes = limited_zoom(arguments.zoom or default_zoom(shape), shape)
+    return {"png": lambda: encode_png(draw(zoom=zoom))}, notes
+
+
 def check_options(arguments: argparse.Namespace) -> None:
     """Refuse options that `detect` would refuse."""
-    try:
-        # `detect` is the one judge of its options. Ask it once, before any file is read.
+    with checking_the_call():
         detect_with(np.zeros((1, 1), np.uint8), arguments)
-    except ValueError as error:
-        raise UsageError(str(error)) from error
 
 
 def detect_with(image: ImageLike, arguments: argparse.Namespace, box: Box | None = None) -> Edges:

@@ -11,7 +11,7 @@ from edgefold._filtering.denoise import denoise_and_measure
 from edgefold._io.files import Picture
 from edgefold._io.images import Source
 from edgefold.cli._batch import Result, run_batch
-from edgefold.cli._errors import UsageError, describe
+from edgefold.cli._errors import checking_the_call
 from edgefold.cli._filters import add_filter_arguments, filtered
 from edgefold.cli._options import add_noise_argument
 
@@ -29,11 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Denoise every input."""
-    try:
+    with checking_the_call():
         manifold = None if arguments.manifold is None else Manifold.load(arguments.manifold)
         denoise(np.zeros((1, 1)), manifold=manifold, noise=arguments.noise)
-    except (OSError, ValueError) as error:
-        raise UsageError(describe(error)) from error
     return run_batch(arguments, _SUMMARY, partial(_process, arguments, manifold), stacks=True)
 
 

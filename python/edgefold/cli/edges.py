@@ -7,10 +7,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edgefold import Edges
-from edgefold._draw.overlay import default_zoom, edge_overlay, encode_png
+from edgefold._draw.overlay import edge_overlay
 from edgefold._io.files import Picture
 from edgefold._io.tables import encode_csv
 from edgefold.cli._batch import Result, VideoRows, run_batch
@@ -23,7 +22,7 @@ from edgefold.cli._options import (
     check_options,
     curve_files,
     detect_with,
-    limited_zoom,
+    overlay_file,
 )
 from edgefold.cli._outputs import OutputFolder
 from edgefold.cli._summary import transfer_cells
@@ -49,10 +48,10 @@ def _process(arguments: argparse.Namespace, picture: Picture) -> Result:
         {"npz": partial(_npz, edges)} if arguments.npz else {"csv": partial(_table, edges)}
     )
     files |= curve_files(arguments, edges.contours)
-    notes: list[str] = []
-    if arguments.output and not arguments.no_overlay:
-        zoom, notes = limited_zoom(arguments.zoom or default_zoom(edges.shape), edges.shape)
-        files["png"] = partial(_overlay, picture.pixels, edges, zoom)
+    overlay, notes = overlay_file(
+        arguments, edges.shape, partial(edge_overlay, picture.pixels, edges)
+    )
+    files |= overlay
     return Result([summary_row(edges)], edges.options, files, transfer_cells(edges), notes)
 
 
@@ -77,7 +76,3 @@ def _npz(edges: Edges) -> bytes:
     columns: dict[str, Any] = edges.to_dict()
     np.savez(file, **columns)
     return file.getvalue()
-
-
-def _overlay(image: NDArray[Any], edges: Edges, zoom: int) -> bytes:
-    return encode_png(edge_overlay(image, edges, zoom=zoom))

@@ -4,7 +4,7 @@ import argparse
 import csv
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import edgefold
-from edgefold._draw.overlay import backdrop, default_zoom, encode_png
+from edgefold._draw.overlay import backdrop
 from edgefold._draw.shapes import RED, draw_shapes
 from edgefold._edges.region import Box
 from edgefold._io.files import Picture
@@ -26,7 +26,7 @@ from edgefold.cli._options import (
     add_detection_arguments,
     check_options,
     detect_with,
-    limited_zoom,
+    overlay_file,
 )
 from edgefold.cli._outputs import OutputFolder
 from edgefold.cli._summary import FAIL, TRANSFER_COLUMNS, VERDICT, Row, transfer_cells
@@ -180,11 +180,13 @@ def _cells(table: Mapping[str, NDArray[Any]], name: str, pixel_size: float) -> l
 def _process(arguments: argparse.Namespace, picture: Picture) -> Result:
     measured = _measure(arguments, picture)
     edges = measured.shapes.edges
-    files = {"csv": partial(_table, _columns(arguments), measured.rows)}
-    notes: list[str] = []
-    if arguments.output and not arguments.no_overlay:
-        zoom, notes = limited_zoom(arguments.zoom or default_zoom(edges.shape), edges.shape)
-        files["png"] = partial(_overlay, picture.pixels, measured, zoom)
+    files: dict[str, Callable[[], bytes]] = {
+        "csv": partial(_table, _columns(arguments), measured.rows)
+    }
+    overlay, notes = overlay_file(
+        arguments, edges.shape, partial(_overlay, picture.pixels, measured)
+    )
+    files |= overlay
     details = {"pixel_size_mm": measured.pixel_size, **transfer_cells(edges)}
     return Result(measured.summary, edges.options, files, details, notes + measured.notes)
 
@@ -228,7 +230,7 @@ def _label(row: Row) -> str:
     return f"{row['id']}: {numbers} {next(iter(sizes))[-2:]}"
 
 
-def _overlay(image: NDArray[Any], measured: _Measured, zoom: int) -> bytes:
+def _overlay(image: NDArray[Any], measured: _Measured, zoom: int) -> NDArray[np.uint8]:
     canvas = backdrop(image, zoom)
     measured.draw(canvas, zoom)
-    return encode_png(canvas)
+    return canvas

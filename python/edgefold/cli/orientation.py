@@ -21,7 +21,7 @@ from edgefold._orientation.survey3d import check_options as check_volume_options
 from edgefold._orientation.votes import NAMED_WEIGHTS
 from edgefold.cli import _orientation_volume
 from edgefold.cli._batch import Result, run_batch
-from edgefold.cli._errors import UsageError, describe
+from edgefold.cli._errors import checking_the_call
 from edgefold.cli._options import add_batch_arguments, positive_integer
 from edgefold.cli._summary import Row
 
@@ -100,13 +100,11 @@ def _distances(text: str) -> list[float]:
 
 def run(arguments: argparse.Namespace) -> int:
     """Measure orientation in every input."""
-    try:
+    with checking_the_call():
         _check(arguments)
         labels = None
         if arguments.regions:
             labels = as_labels(imread(arguments.regions, max_pixels=arguments.max_pixels))
-    except (OSError, ValueError) as error:
-        raise UsageError(describe(error)) from error
     weights = None if arguments.weights == "none" else arguments.weights
     if arguments.volume:
         process = partial(_orientation_volume.process, arguments, weights)
@@ -118,7 +116,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _check(arguments: argparse.Namespace) -> None:
-    """The library is the one judge of its options. Ask it once, before any file is read."""
     if arguments.maps and arguments.output is None:
         raise ValueError("--maps needs -o DIR")
     if not arguments.volume:

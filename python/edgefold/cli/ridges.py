@@ -7,13 +7,12 @@ from functools import partial
 import numpy as np
 
 from edgefold import RidgePaths, Ridges, ridges
-from edgefold._draw.overlay import default_zoom, encode_png
 from edgefold._draw.ridges import ridge_overlay
 from edgefold._io.files import Picture
 from edgefold._io.tables import Column, encode_csv
 from edgefold._ridges.search import POLARITIES, public_options
 from edgefold.cli._batch import Result, run_batch
-from edgefold.cli._errors import UsageError
+from edgefold.cli._errors import UsageError, checking_the_call
 from edgefold.cli._options import (
     add_batch_arguments,
     add_curve_arguments,
@@ -22,7 +21,7 @@ from edgefold.cli._options import (
     add_transfer_argument,
     check_curve_arguments,
     curve_files,
-    limited_zoom,
+    overlay_file,
 )
 from edgefold.cli._summary import TRANSFER_COLUMNS, transfer_cells
 
@@ -77,10 +76,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Trace the lines in every input."""
     names = "polarity", "widths", "blur", "min_contrast", "noise", "transfer"
-    try:
+    with checking_the_call():
         options = public_options(**{name: getattr(arguments, name) for name in names})
-    except ValueError as error:
-        raise UsageError(str(error)) from error
     if not 0 <= arguments.min_length < math.inf:
         raise UsageError(f"--min-length must be finite and 0 or more, got {arguments.min_length}")
     check_curve_arguments(arguments)
@@ -107,10 +104,10 @@ def _result(arguments: argparse.Namespace, picture: Picture, found: Ridges) -> R
         "paths.csv": partial(_paths_table, paths),
         "widths.csv": partial(_widths_table, points),
     }
-    notes: list[str] = []
-    if arguments.output and not arguments.no_overlay:
-        zoom, notes = limited_zoom(arguments.zoom or default_zoom(found.shape), found.shape)
-        files["png"] = lambda: encode_png(ridge_overlay(picture.pixels, paths, zoom=zoom))
+    overlay, notes = overlay_file(
+        arguments, found.shape, partial(ridge_overlay, picture.pixels, paths)
+    )
+    files |= overlay
     curve = transfer_cells(found)
     details = {**curve, "min_length": arguments.min_length}
     return Result([{**row, **curve}], found.options, files, details, notes)

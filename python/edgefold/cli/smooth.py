@@ -9,7 +9,7 @@ from edgefold import smooth_along
 from edgefold._filtering.smooth_along import DEFAULT_LENGTH
 from edgefold._io.files import Picture
 from edgefold.cli._batch import Result, run_batch
-from edgefold.cli._errors import UsageError
+from edgefold.cli._errors import checking_the_call
 from edgefold.cli._filters import add_filter_arguments, filtered
 
 
@@ -27,10 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Smooth every input."""
-    try:
+    with checking_the_call():
         smooth_along(np.zeros((1, 1)), length=arguments.length)
-    except ValueError as error:
-        raise UsageError(str(error)) from error
     return run_batch(arguments, ("width", "height"), partial(_process, arguments), stacks=True)
 
 
