@@ -208,6 +208,31 @@ def test_a_drop_on_a_long_baseline_gives_the_drop(rng, fit):
         fit(edges[edges.x < 150])
 
 
+@pytest.mark.parametrize(("radius", "height"), [(30, 4.5), (77, 4.2), (54, 5.6), (23, 6), (70, 3)])
+def test_a_low_drop_is_no_giant_circle(rng, radius, height):
+    z = (grid(420)[200:260] - 210.3 - 230.2j) * np.exp(0.03j)
+    image = part(rng, np.maximum(radius - abs(z - 1j * (radius - height)), z.imag))
+    assert ef.fit_circle(ef.detect(image)).radius == pytest.approx(radius, rel=0.1)
+
+
+def test_a_ball_on_a_long_table_gives_the_ball(rng):
+    z = grid(420)[180:260] - 210.3 - 230.2j
+    image = part(rng, np.maximum(15 - abs(z + 14.5j), z.imag))
+    assert ef.fit_circle(ef.detect(image)).radius == pytest.approx(15, abs=0.2)
+
+
+def test_a_line_is_fitted_to_a_ridge(rng):
+    z = grid(80)
+    ridges = ef.ridges(part(rng, 2 - abs(((z - 40 - 40j) * np.exp(0.3j)).imag)))
+    assert ef.fit_line(ridges.contours()[0]).angle == pytest.approx(0.3, abs=0.002)
+    with pytest.raises(TypeError, match="take one contour"):
+        ef.fit_line(ridges.contours())
+    with pytest.raises(IndexError, match="index 9 is out of range for 1 curves"):
+        ridges.contours()[9]
+    with pytest.raises(TypeError, match="Ridges is not an array"):
+        ef.segments(ridges)
+
+
 def test_one_stair_of_a_binary_edge_counts():
     z = grid(200)[:60]
     fit = ef.fit_line(ef.detect((z.real - 130) * 0.005 + z.imag - 30 > 0))

@@ -39,20 +39,31 @@ double vote(const Point& p, const Foot& foot, double band) {
   return supports(p, foot, band) ? 1 - foot.distance * foot.distance / (band * band) : 0;
 }
 
-// Of the supporters, the greatest share that one of a few chords holds.
-double straight_share(const Points& supporters, double band) {
+Points held_by(const Line& line, const Points& points, double band) {
+  Points held;
+  std::copy_if(points.begin(), points.end(), std::back_inserter(held),
+               [&](const Point& p) { return supports(p, line.foot(p), band); });
+  return held;
+}
+
+// Of the supporters, the share that a line holds too. The best of a few chords says roughly where
+// that lies, and is refitted, since a band wide enough for a chord would hold a low cap whole.
+double straight_share(const Points& supporters, const Points& voters, double band) {
   const std::size_t count = supporters.size();
-  std::ptrdiff_t most = 0;
+  Points most;
   for (std::size_t k = 0; k < 6 && count > 0; ++k) {
     const Point &a = supporters[k * count / 6], &b = supporters[(2 * k + 5) * count / 12 % count];
     const double length = gap(a, b);
-    const Line chord{a.x, a.y, (b.x - a.x) / length, (b.y - a.y) / length};
     if (length < band) continue;
-    most = std::max(most, std::count_if(supporters.begin(), supporters.end(), [&](const Point& p) {
-                      return supports(p, chord.foot(p), 2 * band);
-                    }));
+    Points held = held_by({a.x, a.y, (b.x - a.x) / length, (b.y - a.y) / length}, supporters, band);
+    if (held.size() > most.size()) most = std::move(held);
   }
-  return count ? 1.0 * most / count : 0;
+  if (most.size() < Line::size) return 0;
+  const auto line = Line::through(most);
+  if (!line) return 0;
+  const double share = 1.0 * std::max(most.size(), held_by(*line, supporters, band).size()) / count;
+  // A shape that is mostly part of a straight run, and holds fewer than the run, only crosses it.
+  return share > 0.5 && held_by(*line, voters, band).size() >= count ? 1 : share;
 }
 
 template <class Shape>
@@ -118,7 +129,7 @@ class Search {
       (votes[i] > 0 ? supporters : others).push_back(voters_[i]);
     double credit = 1;
     if constexpr (!std::is_same_v<Shape, Line>)
-      credit = std::max(1 - straight_share(supporters, band_), kStraightCredit);
+      credit = std::max(1 - straight_share(supporters, voters_, band_), kStraightCredit);
     const double held = 1.0 * supporters.size() / voters_.size();
     if (credit * score > best_.score)
       best_ = {descent.shape(), credit * score, held, credit * held, std::move(others)};

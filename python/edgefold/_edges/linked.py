@@ -1,6 +1,5 @@
 """What the contours of edges and the paths of ridges share: selection, masks and export."""
 
-import operator
 import os
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -59,7 +58,9 @@ class Linked(ReadOnly, Sequence[One]):
     def __getitem__(self, which: slice | Sequence[int] | NDArray[Any]) -> "Self": ...
     def __getitem__(self, which: ArrayLike | slice) -> "One | Self":
         if isinstance(which, int | np.integer):
-            return self._at(range(len(self))[operator.index(which)])
+            if not -len(self) <= which < len(self):
+                raise IndexError(f"index {which} is out of range for {len(self)} curves")
+            return self._at(int(which) % len(self))
         which = as_index(which)
         counts, starts = np.diff(self.offsets)[which], self.offsets[:-1][which]
         offsets = np.concatenate([[0], np.cumsum(counts)])

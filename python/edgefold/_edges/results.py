@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,16 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 from edgefold import _core
 from edgefold._edges.linked import Linked, Outline
 from edgefold._run import checks
-from edgefold._run.results import ReadOnly, as_index, cached_property
-
-COLUMNS = ("x", "y", "direction", "blur", "contrast", "curvature", "residual", "position_std")
+from edgefold._run.results import Table, as_index, cached_property
 
 _MOST_PIXEL_RATIO = 4  # across one view; a steep perspective gives less
 _Kind = TypeVar("_Kind", bound="Edges")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Edges(ReadOnly):
+class Edges(Table):
     """Edge points, about one for each pixel of edge, as read-only columns.
 
     Index with a bool array, integers or a slice to get some of them: ``edges[edges.blur < 1]``.
@@ -65,17 +63,17 @@ class Edges(ReadOnly):
     transfer_reason: str = "assumed"
     pixel_size: float = 1.0
 
-    def __len__(self) -> int:
-        return len(self.x)
+    _COLUMNS: ClassVar = (
+        *("x", "y", "direction", "blur", "contrast"),
+        *("curvature", "residual", "position_std"),
+    )
 
     def __repr__(self) -> str:
         height, width = self.shape
         return f"<Edges: {len(self)} points in {width} x {height} px, noise {self.noise:.3g}>"
 
     def __getitem__(self, which: ArrayLike | slice) -> "Edges":
-        which = as_index(which)
-        columns = {name: getattr(self, name)[which] for name in COLUMNS}
-        return Edges(**columns, **self._about_the_image())
+        return Edges(**self._rows(as_index(which)), **self._about_the_image())
 
     def _about_the_image(self) -> dict[str, Any]:
         names = "noise", "shape", "_options", "transfer", "transfer_reason", "pixel_size"
@@ -143,13 +141,9 @@ class Edges(ReadOnly):
                 f"{max(sizes):g}; transform them all alike"
             )
         columns: dict[str, Any] = {
-            name: np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in Edges._COLUMNS
         }
         return Edges(**columns, **filled[0]._about_the_image())
-
-    def to_dict(self) -> dict[str, NDArray[Any]]:
-        """The columns by name, without copying: ``pandas.DataFrame(edges.to_dict())``."""
-        return {name: getattr(self, name) for name in COLUMNS}
 
     def to_mask(self) -> NDArray[np.bool_]:
         """An image of thin lines like Canny's, through the pixel nearest each point.
@@ -218,7 +212,7 @@ class Contours(Linked[Contour]):
         return np.diff(self.offsets)
 
     def _one(self, index: int, members: NDArray[np.int32]) -> Contour:
-        columns = {name: getattr(self.edges, name).take(members) for name in COLUMNS}
+        columns = {name: getattr(self.edges, name).take(members) for name in Edges._COLUMNS}
         return Contour(**columns, **self.edges._about_the_image(), closed=bool(self.closed[index]))
 
     def __iter__(self) -> Iterator[Contour]:

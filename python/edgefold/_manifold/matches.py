@@ -1,19 +1,17 @@
 """The result of ``Manifold.find``."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from edgefold._run.results import ReadOnly, as_index
-
-_COLUMNS = ("x", "y", "amplitude", "score")
+from edgefold._run.results import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Matches(ReadOnly):
+class Matches(Table):
     """The occurrences of a feature, as read-only columns with the highest score first.
 
     Index with a bool array, integers or a slice to get some of them: ``matches[:10]``.
@@ -47,21 +45,18 @@ class Matches(ReadOnly):
         for array in self.parameters.values():
             array.setflags(write=False)
 
-    def __len__(self) -> int:
-        return len(self.x)
+    _COLUMNS: ClassVar = ("x", "y", "amplitude", "score")
 
     def __repr__(self) -> str:
         return f"<Matches: {len(self)} in {self.shape[1]} x {self.shape[0]} px>"
 
-    def __getitem__(self, which: ArrayLike | slice) -> "Matches":
-        which = as_index(which)
+    def _rows(self, which: NDArray[Any] | slice) -> dict[str, Any]:
         parameters = {name: values[which] for name, values in self.parameters.items()}
-        columns = {name: getattr(self, name)[which] for name in _COLUMNS}
-        return replace(self, **columns, parameters=parameters)
+        return super()._rows(which) | {"parameters": parameters}
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
         """The columns and then the parameters by name. One whose name is taken gains a "_"."""
-        columns = {name: getattr(self, name) for name in _COLUMNS}
+        columns = super().to_dict()
         for name, values in self.parameters.items():
             while name in columns:
                 name += "_"

@@ -1,7 +1,7 @@
 """``caliper``."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,13 +11,13 @@ from edgefold._edges.region import detect_in
 from edgefold._edges.results import Edges
 from edgefold._io.images import ImageLike
 from edgefold._run import checks
-from edgefold._run.results import ReadOnly, as_index
+from edgefold._run.results import Table
 
 _PICKS = ("all", "first", "last", "strongest")  # in the core's order
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Crossings(ReadOnly):
+class Crossings(Table):
     """The edges that cross a segment, in order along it.
 
     Index with a bool array, integers or a slice to get some of them.
@@ -41,18 +41,10 @@ class Crossings(ReadOnly):
     y: NDArray[np.float64]
     contrast: NDArray[np.float64]
 
-    def __len__(self) -> int:
-        return len(self.positions)
+    _COLUMNS: ClassVar = ("positions", "position_std", "polarity", "x", "y", "contrast")
 
     def __repr__(self) -> str:
         return f"<Crossings: at {np.array2string(self.positions, precision=3, threshold=6)}>"
-
-    def __getitem__(self, which: ArrayLike | slice) -> "Crossings":
-        return Crossings(*(column[as_index(which)] for column in self.to_dict().values()))
-
-    def to_dict(self) -> dict[str, NDArray[Any]]:
-        """The columns by name."""
-        return dict(vars(self))
 
     @property
     def widths(self) -> NDArray[np.float64]:

@@ -1,20 +1,20 @@
 """``corners`` and its result."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edgefold import _core
 from edgefold._io.images import ImageLike, as_image
+from edgefold._measure.positions import as_positions
 from edgefold._run import checks
-from edgefold._run.results import ReadOnly, as_index
-
-_COLUMNS = ("x", "y", "scale", "strength")
+from edgefold._run.results import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Corners(ReadOnly):
+class Corners(Table):
     """Corners as read-only columns: strongest first, or in the order of ``near``.
 
     Index with a bool array, integers or a slice to get some of them: ``corners[:100]``.
@@ -38,34 +38,16 @@ class Corners(ReadOnly):
     strength: NDArray[np.float64]
     shape: tuple[int, int]
 
-    def __len__(self) -> int:
-        return len(self.x)
+    _COLUMNS: ClassVar = ("x", "y", "scale", "strength")
 
     def __repr__(self) -> str:
         return f"<Corners: {len(self)} in {self.shape[1]} x {self.shape[0]} px>"
-
-    def __getitem__(self, which: ArrayLike | slice) -> "Corners":
-        which = as_index(which)
-        return replace(self, **{name: getattr(self, name)[which] for name in _COLUMNS})
-
-    def to_dict(self) -> dict[str, NDArray[np.float64]]:
-        """The columns by name, without copying: ``pandas.DataFrame(corners.to_dict())``."""
-        return {name: getattr(self, name) for name in _COLUMNS}
-
-
-def _as_points(near: ArrayLike) -> NDArray[np.float64]:
-    points = np.asarray(near)
-    if points.dtype.kind not in "iuf":
-        raise TypeError(f"near must be an array of (x, y) numbers, got {near!r:.80}")
-    if points.shape[1:] not in ((2,), (1, 2)) and points.shape != (0,):
-        raise ValueError(f"near must have the shape (n, 2), as (x, y), got {points.shape}")
-    return points.astype(np.float64).reshape(-1, 2)
 
 
 def corners(
     image: ImageLike,
     *,
-    near: ArrayLike | None = None,
+    near: Table | ArrayLike | None = None,
     mask: ArrayLike | None = None,
     threads: int | None = None,
 ) -> Corners:
@@ -99,7 +81,7 @@ def corners(
     [31.5, nan]
     """
     request = checks.thread_request(threads)
-    points = None if near is None else _as_points(near)
+    points = None if near is None else as_positions("near", near, "an array of (x, y) numbers")
     checked = as_image(image, mask)
     tile = checked.tile()
     statistics = _core.measure_statistics(tile)

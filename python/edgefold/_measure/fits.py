@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edgefold import _core
-from edgefold._edges.results import Contours, Edges
+from edgefold._edges.results import Edges
+from edgefold._measure.positions import as_positions
 from edgefold._run import checks
-from edgefold._run.results import ReadOnly
+from edgefold._run.results import ReadOnly, Table
 
 _METHODS = ("robust", "least_squares", "minimum_zone")  # in the core's order
 
@@ -127,7 +127,7 @@ class EllipseFit(_Fit):
 
 
 def fit_line(
-    points: Edges | ArrayLike, *, method: str = "robust", cutoff: float | None = None
+    points: Table | ArrayLike, *, method: str = "robust", cutoff: float | None = None
 ) -> LineFit:
     """Fit a straight line, as `fit_circle` fits a circle.
 
@@ -148,14 +148,15 @@ def fit_line(
 
 
 def fit_circle(
-    points: Edges | ArrayLike, *, method: str = "robust", upr: float | None = None
+    points: Table | ArrayLike, *, method: str = "robust", upr: float | None = None
 ) -> CircleFit:
     """Fit a circle, by geometric distance.
 
     Parameters
     ----------
     points
-        `Edges`, or (n, 2) as (x, y) in any unit. They may come in any order.
+        `Edges`, another result with `x` and `y`, or (n, 2) as (x, y) in any unit. They may come in
+        any order.
     method
         "robust" fits the whole of an oval, worn or ragged outline, and leaves out dust, burrs and
         other objects. "least_squares" counts all points equally. "minimum_zone" puts them all
@@ -178,7 +179,7 @@ def fit_circle(
 
 
 def fit_ellipse(
-    points: Edges | ArrayLike, *, method: str = "robust", upr: float | None = None
+    points: Table | ArrayLike, *, method: str = "robust", upr: float | None = None
 ) -> EllipseFit:
     """Fit an ellipse, as `fit_circle` fits a circle."""
     return EllipseFit(*_core.fit_ellipse(*_checked(points, method, None, upr)))
@@ -188,23 +189,10 @@ def _checked(
     points: object, method: object, cutoff: object, upr: object
 ) -> tuple[object, int, float | None, float | None]:
     return (
-        points if isinstance(points, Edges) else _positions(points),
+        points
+        if isinstance(points, Edges)
+        else as_positions("points", points, "Edges or an (n, 2) array"),
         checks.choice("method", method, _METHODS),
         checks.amount("cutoff", cutoff),
         checks.amount("upr", upr),
     )
-
-
-def _positions(points: Any) -> NDArray[np.float64]:
-    if isinstance(points, Contours):
-        raise TypeError("points must be Edges or an (n, 2) array: take one contour, or .points")
-    array = np.asarray(points)
-    if array.dtype.kind not in "uif":
-        raise TypeError(
-            f"points must be Edges or an (n, 2) array, got {type(points).__name__} of {array.dtype}"
-        )
-    if array.shape[1:] not in {(2,), (1, 2)}:  # the second is OpenCV's
-        raise ValueError(f"points must have shape (n, 2), as (x, y), got {array.shape}")
-    if np.ma.is_masked(points):
-        raise ValueError("points must not be masked: select the rows to fit")
-    return np.ascontiguousarray(array, np.float64)

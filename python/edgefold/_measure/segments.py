@@ -1,6 +1,7 @@
 """``segments`` and its result."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,13 +11,11 @@ from edgefold._edges.detect import detect_with_floor
 from edgefold._edges.results import Edges
 from edgefold._io.images import ImageLike
 from edgefold._run import checks
-from edgefold._run.results import ReadOnly, as_index
-
-_COLUMNS = ("x0", "y0", "x1", "y1", "length", "angle", "contrast", "rms")
+from edgefold._run.results import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Segments(ReadOnly):
+class Segments(Table):
     """Straight segments as read-only columns, longest first.
 
     Lengths are in px, or in the unit of edges that were transformed. Index with a bool array,
@@ -48,19 +47,10 @@ class Segments(ReadOnly):
     rms: NDArray[np.float64]
     shape: tuple[int, int]
 
-    def __len__(self) -> int:
-        return len(self.x0)
+    _COLUMNS: ClassVar = ("x0", "y0", "x1", "y1", "length", "angle", "contrast", "rms")
 
     def __repr__(self) -> str:
         return f"<Segments: {len(self)} in {self.shape[1]} x {self.shape[0]} px>"
-
-    def __getitem__(self, which: ArrayLike | slice) -> "Segments":
-        which = as_index(which)
-        return replace(self, **{name: getattr(self, name)[which] for name in _COLUMNS})
-
-    def to_dict(self) -> dict[str, NDArray[np.float64]]:
-        """The columns by name, without copying: ``pandas.DataFrame(found.to_dict())``."""
-        return {name: getattr(self, name) for name in _COLUMNS}
 
 
 def segments(
@@ -109,4 +99,4 @@ def segments(
     points = edges.x, edges.y, edges.direction, edges.blur, edges.contrast, edges.position_std
     scale = edges.options.get("scale", 1)
     rows = _core.find_segments(*points, scale, edges.pixel_size, shortest or 0, request)
-    return Segments(**dict(zip(_COLUMNS, rows.T.copy(), strict=True)), shape=edges.shape)
+    return Segments(**dict(zip(Segments._COLUMNS, rows.T.copy(), strict=True)), shape=edges.shape)

@@ -9,13 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from edgefold import _core
 from edgefold._edges.linked import Linked, Outline
-from edgefold._run.results import ReadOnly, as_index, cached_property
-
-COLUMNS = ("x", "y", "angle", "width", "blur", "contrast", "position_std", "width_std")
+from edgefold._run.results import Table, as_index, cached_property
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ridges(ReadOnly):
+class Ridges(Table):
     """Points on centre lines, about one for each pixel of line, as read-only columns.
 
     Index with a bool array, integers or a slice to get some of them: ``ridges[ridges.width < 4]``.
@@ -57,8 +55,10 @@ class Ridges(ReadOnly):
     transfer: str = "linear"
     transfer_reason: str = "assumed"
 
-    def __len__(self) -> int:
-        return len(self.x)
+    _COLUMNS: ClassVar = (
+        *("x", "y", "angle", "width", "blur"),
+        *("contrast", "position_std", "width_std"),
+    )
 
     def __repr__(self) -> str:
         height, width = self.shape
@@ -69,8 +69,7 @@ class Ridges(ReadOnly):
 
     def _fields_of(self, which: NDArray[Any] | slice) -> dict[str, Any]:
         about = "noise", "shape", "_options", "transfer", "transfer_reason"
-        columns = {name: getattr(self, name)[which] for name in COLUMNS}
-        return columns | {name: getattr(self, name) for name in about}
+        return self._rows(which) | {name: getattr(self, name) for name in about}
 
     @property
     def options(self) -> dict[str, Any]:
@@ -92,10 +91,6 @@ class Ridges(ReadOnly):
     @cached_property
     def _traced(self) -> dict[str, Any]:
         return _core.trace_paths(self.x, self.y, self.angle, self.width, self.contrast)
-
-    def to_dict(self) -> dict[str, NDArray[Any]]:
-        """The columns by name, without copying: ``pandas.DataFrame(ridges.to_dict())``."""
-        return {name: getattr(self, name) for name in COLUMNS}
 
     def to_mask(self) -> NDArray[np.bool_]:
         """An image of the paths as thin lines, like a skeleton."""

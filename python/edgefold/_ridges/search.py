@@ -103,8 +103,7 @@ def public_options(
     transfer: str | None = None,
 ) -> dict[str, Any]:
     """The checked options that shape the result."""
-    if not isinstance(polarity, str) or polarity not in POLARITIES:
-        raise ValueError(f"polarity must be 'both', 'bright' or 'dark', got {polarity!r}")
+    checks.choice("polarity", polarity, POLARITIES)
     check_transfer(transfer)
     return {
         "polarity": polarity,
