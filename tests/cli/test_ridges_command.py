@@ -69,3 +69,10 @@ def test_short_paths_go_with_their_junctions(stack, capsys):
 def test_bad_options_are_refused_before_any_file_is_read(words, capsys):
     assert main(["ridges", "absent.png", *words.split()]) == 2
     assert words.split()[0][2:] in capsys.readouterr().err
+
+
+def test_widths_without_an_upper_bound_leave_valid_json(stack, tmp_path):
+    out = tmp_path / "out"
+    assert main(["ridges", str(stack), "-o", str(out), "--widths", "4", "inf", "--no-overlay"]) == 0
+    record = json.loads(min(out.glob("*.json")).read_text(), parse_constant=pytest.fail)
+    assert record["options"]["widths"][1] > 1e300

@@ -208,3 +208,11 @@ def test_a_field_is_immutable_pickles_and_outlives_its_frame(rng):
 def test_a_bad_option_is_named(options):
     with pytest.raises((TypeError, ValueError), match=next(iter(options))):
         ef.orientation(np.zeros((8, 8)), **options)
+
+
+def test_the_summary_survives_energy_that_overflows_in_places():
+    y, x = np.mgrid[:96, :120]
+    image = 120 * (np.hypot(x - 40, y - 45) < 22) + 90 * np.exp(-((x - 85) ** 2) / 4)
+    field, plain = ef.orientation(1e18 * image), ef.orientation(image)
+    assert 0.05 < np.isinf(field.energy).mean() < 0.2
+    assert field.dominant().order == pytest.approx(plain.dominant().order, abs=0.1)

@@ -19,6 +19,7 @@ _STRONG_ENERGY, _LEAST_ENERGY_SHARE = 0.95, 1e-3
 # the fibres, and with a lower one banding outvotes a lone fibre. A volume has no scale bar, and
 # a fibre fills less of it.
 _STRONG_STRENGTH = {2: 0.99, 3: 0.999}  # by the number of axes
+_MOST_FLOAT = float(np.finfo(np.float32).max)
 _SAMPLES, _FEWEST_SAMPLES = 20_000, 1_000
 
 
@@ -93,5 +94,6 @@ def _sample(
 
 
 def _quantile(values: NDArray[np.float32], share: float) -> float:
+    """It is finite, or only the blocks whose energy has overflowed would count."""
     rank = int(share * (values.size - 1))
-    return float(np.partition(values, rank)[rank]) if values.size else 0.0
+    return min(float(np.partition(values, rank)[rank]), _MOST_FLOAT) if values.size else 0.0

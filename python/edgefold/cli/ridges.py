@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import sys
 from functools import partial
 
 import numpy as np
@@ -43,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--widths",
-        type=float,
+        type=width,
         nargs=2,
         metavar=("LEAST", "MOST"),
         help="keep only these widths, in pixels (default: all)",
@@ -71,6 +72,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_transfer_argument(parser)
     add_overlay_arguments(parser)
     add_curve_arguments(parser, "paths")
+
+
+def width(text: str) -> float:
+    """Parse a bound of --widths. It may be inf, which the JSON of a record cannot hold."""
+    return min(float(text), sys.float_info.max)
 
 
 def run(arguments: argparse.Namespace) -> int:
