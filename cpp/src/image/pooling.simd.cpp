@@ -114,8 +114,10 @@ void pool_with(const float* const* rows, Size row_stride, const float* weights, 
     };
     if constexpr (kTaps % 2) {
       Neighbours sums(down(-kLanes), down(0));
+      Floats next = down(kLanes);  // runs ahead, so that the sum along need not wait for it
       for (Size i = 0; i < count; i += kLanes) {
-        sums.advance(down(i + kLanes));
+        sums.advance(next);
+        if (i + kLanes < count) next = down(i + 2 * kLanes);
         store(to + i, weighted_sum(weight, [&](int k) { return sums.at(k - kTaps / 2); }));
       }
     } else {
@@ -155,9 +157,10 @@ void pool_pair(const float* const* rows, const float* weights, int channels, Siz
   for (Size start = 0; start < channels * stride; start += stride) {
     const Pair before = down(start - kLanes), first = down(start);
     Neighbours above(before.upper, first.upper), below(before.lower, first.lower);
+    Pair next = down(start + kLanes);
     for (Size i = start; i < start + count; i += kLanes) {
-      const Pair next = down(i + kLanes);
       above.advance(next.upper), below.advance(next.lower);
+      if (i + kLanes < start + count) next = down(i + 2 * kLanes);
       store(upper + i, weighted_sum(weight, [&](int k) { return above.at(k - kTaps / 2); }));
       store(lower + i, weighted_sum(weight, [&](int k) { return below.at(k - kTaps / 2); }));
     }
@@ -170,8 +173,14 @@ void enlarge(const float* near, const float* far, Size count, float* to) {
     const Floats own = 3.0f / 16 * between(i);
     const Floats left = fma(Floats(1.0f / 16), between(i - 1), own);
     const Floats right = fma(Floats(1.0f / 16), between(i + 1), own);
+#ifdef __AVX512F__  // xsimd's zips take several steps each
+    const Ints lanes = to_ints(lane_numbers()), low = (lanes >> 1) + (lanes & 1) * kLanes;
+    store(to + 2 * i, Floats(_mm512_permutex2var_ps(left, low, right)));
+    store(to + 2 * i + kLanes, Floats(_mm512_permutex2var_ps(left, low + kLanes / 2, right)));
+#else
     store(to + 2 * i, zip_lo(left, right));
     store(to + 2 * i + kLanes, zip_hi(left, right));
+#endif
   }
 }
 

@@ -44,13 +44,14 @@ void wide_filter(const float* const* rows, Size count, Size stride, float* gradi
   };
   const Vector before = down(-kLanes), first = down(0);
   Neighbours level(before.x, first.x), slope(before.y, first.y);
+  Vector next = down(kLanes);  // runs ahead, so that the sums along need not wait for it
   for (Size i = 0; i < count; i += kLanes) {
-    const Vector next = down(i + kLanes);
     level.advance(next.x), slope.advance(next.y);
     Vector gradient{derived<kTaps>([&](int k) EDGEFOLD_IN_PLACE { return level.at(k); }),
                     smoothed<kTaps>([&](int k) EDGEFOLD_IN_PLACE { return slope.at(k); })};
-    // Neither derivative reads the centre.
-    const Mask whole = !isnan(gradient.x + gradient.y + load(near[kRadius] + i));
+    // The derivative along reads every column but the centre's.
+    const Mask whole = !isnan(gradient.x + level.at(0));
+    if (i + kLanes < count) next = down(i + 2 * kLanes);
     if (all(whole)) {
       store_vector(gradients + i, stride, gradient);
       store(gradients + i + GradientRow::trust * stride, Floats(1));

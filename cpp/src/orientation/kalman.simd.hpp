@@ -96,13 +96,18 @@ void innovate(const float* tensors, Octaves octaves, Size count, Size stride, fl
   using Axis = Direction<Space::kComponents>;
   using Row = InnovationRow<Space::kComponents>;
   for (Size i = 0; i < count; i += kLanes) {
-    const auto channel = [&](int number) { return innovations + i + number * stride; };
     Axis own;
-    const Floats precision = measure<Space>(tensors + i, octaves, stride, own);
+    store(innovations + i + Row::precision * stride,
+          measure<Space>(tensors + i, octaves, stride, own));
+    own.store_at(innovations + i + Row::own * stride, stride);
+  }
+  // As one loop, the chain of dependent steps is too long for the processor to overlap its turns.
+  for (Size i = 0; i < count; i += kLanes) {
+    const auto channel = [&](int number) { return innovations + i + number * stride; };
+    const Axis own = Axis::at(channel(Row::own), stride);
     const Axis prior = Axis::at(channel(Row::prior), stride).unit();
-    store(channel(Row::precision), precision);
-    store(channel(Row::excess), precision * (own - prior).square() - tuning::kExpectedInnovation);
-    own.store_at(channel(Row::own), stride);
+    store(channel(Row::excess),
+          load(channel(Row::precision)) * (own - prior).square() - tuning::kExpectedInnovation);
     prior.store_at(channel(Row::prior), stride);
   }
 }

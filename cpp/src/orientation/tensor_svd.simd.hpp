@@ -23,14 +23,22 @@ EDGEFOLD_INLINE Floats dominance_of(Floats coherence) {
   return coherence / (1.0f + sqrt((1.0f - coherence) * (1.0f + coherence)));
 }
 
-// atan2(y, x) / 2 in (-pi / 2, pi / 2], to 6e-6 rad.
-EDGEFOLD_INLINE Floats half_angle(Vector doubled) {
-  const Floats x = abs(doubled.x), y = abs(doubled.y);
-  Floats angle = 0.5f * small_atan(min(x, y) / (max(x, y) + kTiny));
-  angle = select(y > x, kPi / 4 - angle, angle);
-  angle = select(doubled.x < 0.0f, 1.5707962f - angle, angle);  // the last float below pi / 2
-  return select(doubled.y < 0.0f, -angle, angle);
-}
+// atan2(y, x) / 2 in (-pi / 2, pi / 2], to 6e-6 rad. It comes in two steps, so that a loop need not
+// wait for the division.
+struct HalfAngle {
+  Floats axis, tangent;  // the nearest multiple of pi / 4, and of twice the angle from there
+
+  static EDGEFOLD_INLINE HalfAngle of(Vector doubled) {
+    const Floats x = abs(doubled.x), y = abs(doubled.y);
+    const Mask steep = y > x;
+    constexpr float kRightAngle = 1.5707962f;  // the last float below pi / 2
+    const Floats axis = select(steep, Floats(kPi / 4), choose(doubled.x < 0.0f, kRightAngle, 0));
+    const Floats below = choose(doubled.y < 0.0f, -0.0f, 0);
+    const Floats sign = below ^ choose(steep ^ (doubled.x < 0.0f), -0.0f, 0);
+    return {axis | below, (at_most(x, y) | sign) / (at_least(x, y) + kTiny)};
+  }
+  EDGEFOLD_INLINE Floats value() const { return fma(Floats(0.5f), small_atan(tangent), axis); }
+};
 
 struct Tensor {
   Vector doubled;
@@ -45,23 +53,27 @@ EDGEFOLD_INLINE void describe_vectors(TensorAt tensor_at, AngleAt angle_at, cons
     const Tensor tensor = tensor_at(i);
     const auto& [doubled, energy, support] = tensor;
     const Floats present = kMayMiss ? choose(isnan(load(pixels + i)), 0, 1) : Floats(1);
-    const Floats angle = half_angle(angle_at(i, tensor));
-    store(out.angle + at, select(present * energy > 0.0f, angle, Floats(NAN)));
+    HalfAngle angle = HalfAngle::of(angle_at(i, tensor));
+    angle.axis = select(present * energy > 0.0f, angle.axis, Floats(NAN));
     store(out.coherence + at, present * length_up_to_one(doubled.times(1.0f / (energy + kTiny))));
     store(out.energy + at, present * energy / (support + kTiny) * unit * unit);
     store_bytes(out.support + at, to_ints(at_most(support, 1.0f) * 255.0f + 0.5f));
+    return angle;
   };
   Size i = 0;
+  HalfAngle last{0, 0};  // is stored a vector late
   for (; i + kLanes <= count; i += kLanes) {
     // The planes are too large for any cache.
     for (float* plane : {to.angle, to.coherence, to.energy}) prefetch(plane + i + 256);
     prefetch(to.support + i + 512);
-    describe_at(i, to, i);
+    store(to.angle + (i ? i - kLanes : 0), last.value());
+    last = describe_at(i, to, i);
   }
+  if (i > 0) store(to.angle + i - kLanes, last.value());
   if (i == count) return;
   float spare[3][kLanes];
   std::uint8_t spare_support[kLanes];
-  describe_at(i, {spare[0], spare[1], spare[2], spare_support}, 0);
+  store(spare[0], describe_at(i, {spare[0], spare[1], spare[2], spare_support}, 0).value());
   for (Size lane = 0; i < count; ++i, ++lane) {
     to.angle[i] = spare[0][lane], to.coherence[i] = spare[1][lane], to.energy[i] = spare[2][lane];
     to.support[i] = spare_support[lane];
@@ -107,17 +119,16 @@ template <int kOdd>
 void describe_enlarged_from(ParentRows tensors, ParentRows doubled, const float* pixels, float unit,
                             Size count, Size stride, FieldRow to) {
   const auto tensor_at = [=](Size i) EDGEFOLD_IN_PLACE {
-    const auto channel = [&](int k) {
-      return enlarged<kOdd>(tensors, (i >> 1) + k * stride) * 0.0625f;
-    };
+    const auto channel = [&](int k) { return enlarged<kOdd>(tensors, (i >> 1) + k * stride); };
     return Tensor{{channel(TensorRow::cosine), channel(TensorRow::sine)},
                   channel(TensorRow::energy),
-                  channel(TensorRow::support)};
+                  channel(TensorRow::support) * 0.0625f};
   };
   const auto angle_at = [=](Size i, const Tensor&) EDGEFOLD_IN_PLACE {
     return Vector{enlarged<kOdd>(doubled, i >> 1), enlarged<kOdd>(doubled, (i >> 1) + stride)};
   };
-  describe_row(tensor_at, angle_at, pixels, unit, count, to);
+  // The unit, once squared, takes the 16 out of the energy.
+  describe_row(tensor_at, angle_at, pixels, unit / 4, count, to);
 }
 
 void describe_enlarged(ParentRows tensors, ParentRows doubled, bool starts_odd, const float* pixels,
