@@ -182,11 +182,13 @@ TEST_ON_EACH_ISA(steering_matches_its_twin) {
     const Note note("squares ", count);
     std::mt19937 random(count);
     Sheet from(random), to(random), paths(random);
-    from(2, 2 * count) = kMissing;
-    kernels<SteerKernels>().smooth(&from(0, 0),
-                                   {&paths(0, 0), &paths(1, 0), &paths(2, 0), &paths(3, 0)},
-                                   kStride, count, Sheet::kStride, &to(0, 0));
-    Planes(kSteeredSide, kSteeredSide * count, 1).each_pixel([&](Index y, Index x) {
+    from(count % 12, 2 * count) = kMissing;
+    const float gain = count % 2 ? 1 : 0.25f;
+    kernels<SteerKernels>().smooth(
+        &from(0, 0), {&paths(0, 0), &paths(1, 0), &paths(2, 0), &paths(3, 0)}, kStride, gain, count,
+        2, {Sheet::kStride, 8 * Sheet::kStride, count % 3}, &to(0, 0));
+    Planes(2 * kSteeredSide, kSteeredSide * count, 1).each_pixel([&](Index line, Index x) {
+      const Index y = line / 4 * 8 + line % 4;  // the second plane starts at row 8
       double expected = from(y, x);
       for (const double t : {-kStride, kStride}) {
         const double across = x + paths(0, x / 4) * t + paths(2, x / 4) * t * t,
@@ -199,8 +201,36 @@ TEST_ON_EACH_ISA(steering_matches_its_twin) {
         }
         if (!std::isnan(point)) expected += (point - from(y, x)) / 4;
       }
-      CHECK_NEAR(to(y, x), expected, 1e-5);
+      CHECK(std::isnan(to(y, x)) == std::isnan(expected));
+      if (!std::isnan(expected)) CHECK_NEAR(to(y, x) / (4 * gain), expected, 1e-5);
     });
+  }
+}
+
+TEST_ON_EACH_ISA(paths_match_their_twin) {
+  constexpr Index kCount = 100;
+  constexpr float kRound = 0.2f, kMost = 0.1f;
+  std::mt19937 random(1);
+  Sheet angles(random, 0, 1.5f), coherence(random, 0.4f, 0.4f), to(random);
+  angles(0, 7) = kMissing;
+  kernels<SteerKernels>().steer({&angles(0, 0), &coherence(0, 0), &angles(0, -1), &angles(0, 1),
+                                 &angles(-1, 0), &angles(1, 0)},
+                                kRound, kMost, kCount, Sheet::kStride, &to(0, 0));
+  const auto turning = [](double turn) {
+    return std::isnan(turn) ? 0 : std::remainder(turn, kHalfTurn) / (2 * kSteeredSide);
+  };
+  for (Index i = 0; i < kCount; ++i) {
+    const bool known = !std::isnan(angles(0, i));
+    const double angle = known ? angles(0, i) : 0, x = std::cos(angle), y = -std::sin(angle);
+    const double oriented =
+        known * std::clamp((coherence(0, i) - kIsotropic) / (kOriented - kIsotropic), 0.0f, 1.0f);
+    const double along = kRound + oriented * (1 - kRound),
+                 across = 1 - oriented * (1 - kLeastAcross * std::abs(std::cos(2 * angle)));
+    const double curvature = x * turning(angles(0, i + 1) - angles(0, i - 1)) +
+                             y * turning(angles(1, i) - angles(-1, i));
+    const double bend = oriented * along * along * std::clamp<double>(curvature, -kMost, kMost) / 2;
+    const double expected[] = {along * x, along * y, bend * y, -bend * x, -across * y, across * x};
+    for (int k = 0; k < SteeringRow::channels; ++k) CHECK_NEAR(to(k, i), expected[k], 1e-4);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "filtering/plane_kernels.hpp"
 #include "image/pixel_kernels.hpp"
+#include "simd/shorts.hpp"
 #include "simd/slides.hpp"
 
 namespace edgefold {
@@ -105,18 +106,25 @@ void interleave(const float* planes, Size stride, Size count, int channels, floa
   (channels == 3 ? interleave_as<3> : interleave_as<4>)(planes, stride, count, to);
 }
 
-template <class T>
+// The sums are twice as wide as the values, which the compiler vectorises well.
+template <class T, class Sum>
 void add_to(T* EDGEFOLD_RESTRICT values, const float* changes, Size count) {
-  constexpr std::int32_t kHighest = static_cast<T>(-1);
-  constexpr Size kRun = 256;
-  std::int32_t whole[kRun];
+  constexpr Sum kHighest = static_cast<T>(-1);
+  constexpr Size kRun = 1024, kStep = kLanes * sizeof(float) / sizeof(Sum);
+  Sum whole[kRun];
   for (Size run = 0; count > 0; count -= run, values += run, changes += run) {
     run = count < kRun ? count : kRun;
-    for (Size i = 0; i < run; i += kLanes)
-      store(whole + i, to_ints(clamp(load(changes + i), -kHighest, kHighest)));
-    for (Size i = 0; i < run; ++i) {  // which the compiler vectorises
-      const std::int32_t sum = values[i] + whole[i];
-      values[i] = static_cast<T>(sum < 0 ? 0 : sum > kHighest ? kHighest : sum);
+    for (Size i = 0; i < run; i += kStep) {
+      const Floats change = load(changes + i);
+      store(reinterpret_cast<std::int32_t*>(whole + i),
+            kStep > kLanes ? to_shorts(change, load(changes + i + kLanes))
+                           : to_ints(clamp(change, -kHighest, kHighest)));
+    }
+    for (Size i = 0; i < run; ++i) {
+      const Sum rise = whole[i] < kHighest ? whole[i] : kHighest;
+      const auto sum = static_cast<Sum>(values[i] + rise);
+      const Sum positive = sum > 0 ? sum : Sum{0};
+      values[i] = static_cast<T>(positive < kHighest ? positive : kHighest);
     }
   }
 }
@@ -134,8 +142,8 @@ const PlaneKernels& kernel_table<PlaneKernels, kIsa>() {
                                       turn_back,
                                       dither,
                                       interleave,
-                                      add_to<std::uint8_t>,
-                                      add_to<std::uint16_t>};
+                                      add_to<std::uint8_t, std::int16_t>,
+                                      add_to<std::uint16_t, std::int32_t>};
   return table;
 }
 

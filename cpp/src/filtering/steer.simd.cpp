@@ -8,6 +8,33 @@ namespace {
 using Size = std::ptrdiff_t;
 using Square = Floats[kSteeredSide];
 
+// In radians a pixel, between the squares either side of one. Angles have a period of a half turn.
+EDGEFOLD_INLINE Floats turning(const float* before, const float* after) {
+  const Floats turn = least_turn(2.0f * (load(after) - load(before)));
+  return select(turn == turn, turn * (0.25f / kSteeredSide), Floats(0));
+}
+
+void steer(const SteeringField& field, float round_share, float most_curvature, Size count,
+           Size stride, float* to) {
+  for (Size i = 0; i < count; i += kLanes) {
+    const Floats angle = load(field.angle + i), coherence = load(field.coherence + i);
+    const Mask known = !isnan(angle + coherence);
+    const Floats oriented = select(
+        known, clamp((coherence - kIsotropic) * (1 / (kOriented - kIsotropic)), 0, 1), Floats(0));
+    const auto [x, y] = Normal(select(known, angle, Floats(0)));
+    const Floats along = round_share + oriented * (1 - round_share),
+                 across = 1.0f - oriented * (1.0f - kLeastAcross * abs(x * x - y * y));
+    const Floats curvature = x * turning(field.left + i, field.right + i) +
+                             y * turning(field.above + i, field.below + i);
+    const Floats bend =
+        0.5f * oriented * along * along * clamp(curvature, -most_curvature, most_curvature);
+    const auto put = [&](int channel, Floats value) { store(to + i + channel * stride, value); };
+    put(SteeringRow::along_x, along * x), put(SteeringRow::along_y, along * y);
+    put(SteeringRow::bend_x, bend * y), put(SteeringRow::bend_y, -bend * x);
+    put(SteeringRow::across_x, -across * y), put(SteeringRow::across_y, across * x);
+  }
+}
+
 // For a vector of squares, a point on the path of each: whole pixels, and what is left over.
 struct Points {
   Indices whole;
@@ -19,25 +46,54 @@ struct Points {
   }
 };
 
-// The squares from lane `first` on, moved to their points. `from` is the corner of that one.
-EDGEFOLD_INLINE void interpolate(const float* from, const Points& points, int first, Size stride,
-                                 Square& to) {
-  const Floats across = one_for_each_quad(points.across + first),
-               down = one_for_each_quad(points.down + first);
-  Size at[kQuads];
-  for (int quad = 0; quad < kQuads; ++quad)
-    at[quad] = kSteeredSide * quad + points.whole.of[first + quad];
-  Floats above;
-  EDGEFOLD_UNROLL(5)
-  for (int y = 0; y <= kSteeredSide; ++y, from += stride) {
-    const auto [left, right] = quads_and_next(from, at);
-    const Floats row = left + across * (right - left);
-    if (y > 0) to[y - 1] = above + down * (row - above);
-    above = row;
+// Moves the squares from lane `first` on to their points.
+class Move {
+ public:
+  EDGEFOLD_INLINE Move(const Points& points, int first)
+      : across_(one_for_each_quad(points.across + first)),
+        down_(one_for_each_quad(points.down + first)) {
+    for (int quad = 0; quad < kQuads; ++quad)
+      at_[quad] = kSteeredSide * quad + Size{points.whole.of[first + quad]};
+  }
+
+  // `from` is the corner of the first square.
+  EDGEFOLD_INLINE void interpolate(const float* from, Size stride, Square& to) const {
+    Floats above;
+    EDGEFOLD_UNROLL(5)
+    for (int y = 0; y <= kSteeredSide; ++y, from += stride) {
+      const float* row = from;
+      EDGEFOLD_KEEP_UNLESS_CONSTANT(row, stride);  // or each load would have a pointer of its own
+      const auto [left, right] = quads_and_next(row, at_);
+      const Floats between = fma(across_, right - left, left);
+      if (y > 0) to[y - 1] = fma(down_, between - above, above);
+      above = between;
+    }
+  }
+
+ private:
+  Floats across_, down_;
+  Size at_[kQuads];
+};
+
+EDGEFOLD_INLINE void add_up(const float* from, const Square& front, const Square& back, Size stride,
+                            Square& sums) {
+  EDGEFOLD_UNROLL(4)
+  for (int k = 0; k < kSteeredSide; ++k)
+    sums[k] = fma(Floats(2), load(from + k * stride), front[k] + back[k]);
+  // Between them, these three rows have touched all that was interpolated.
+  if (none(isnan(sums[0] + sums[1] + sums[3]))) return;
+  EDGEFOLD_UNROLL(4)
+  for (int k = 0; k < kSteeredSide; ++k) {
+    const Floats own = load(from + k * stride);
+    sums[k] = fma(Floats(2), own,
+                  select(isnan(front[k]), own, front[k]) + select(isnan(back[k]), own, back[k]));
   }
 }
 
-void smooth(const float* from, const Paths& paths, float t, Size count, Size stride, float* to) {
+template <bool kScales>
+void smooth_squares(const float* from, const Paths& paths, float t, float gain, Size count,
+                    int planes, Strides strides, float* to) {
+  const Size stride = strides.row;
   for (Size first = 0; first < count; first += kLanes) {
     // Lanes past the end stay where they are.
     const auto scaled = [&](const float* values, float by) EDGEFOLD_IN_PLACE {
@@ -48,27 +104,34 @@ void smooth(const float* from, const Paths& paths, float t, Size count, Size str
     const Points ahead(aside_x + x, aside_y + y, stride), behind(aside_x - x, aside_y - y, stride);
 
     for (int i = 0; i < kLanes && first + i < count; i += kQuads) {
-      const Size corner = kSteeredSide * (first + i);
-      Square front, back;
-      interpolate(from + corner, ahead, i, stride, front);
-      interpolate(from + corner, behind, i, stride, back);
-      EDGEFOLD_UNROLL(4)
-      for (int k = 0; k < kSteeredSide; ++k) {
-        const Floats own = load(from + corner + k * stride);
-        const auto rise = [&](Floats point) EDGEFOLD_IN_PLACE {
-          return select(point == point, point - own, Floats(0));
-        };
-        store(to + corner + k * stride, own + 0.25f * (rise(front[k]) + rise(back[k])));
+      const Move forwards(ahead, i), backwards(behind, i);
+      Size corner = kSteeredSide * (first + i);
+      for (int plane = 0; plane < planes; ++plane, corner += strides.plane) {
+        for (int k = 0; k < kSteeredSide && strides.soon; ++k)
+          prefetch<Cache::outer>(from + corner + k * stride + strides.soon);
+        Square front, back, sums;
+        forwards.interpolate(from + corner, stride, front);
+        backwards.interpolate(from + corner, stride, back);
+        add_up(from + corner, front, back, stride, sums);
+        EDGEFOLD_UNROLL(4)
+        for (int k = 0; k < kSteeredSide; ++k)
+          store(to + corner + k * stride, kScales ? gain * sums[k] : sums[k]);
       }
     }
   }
+}
+
+void smooth(const float* from, const Paths& paths, float t, float gain, Size count, int planes,
+            Strides strides, float* to) {
+  (gain == 1 ? smooth_squares<false> : smooth_squares<true>)(from, paths, t, gain, count, planes,
+                                                             strides, to);
 }
 
 }  // namespace
 
 template <>
 const SteerKernels& kernel_table<SteerKernels, kIsa>() {
-  static constexpr SteerKernels table{smooth};
+  static constexpr SteerKernels table{steer, smooth};
   return table;
 }
 

@@ -15,12 +15,43 @@ struct Paths {
   const float *step_x, *step_y, *bend_x, *bend_y;
 };
 
+// A row of the field, and the angles of the squares around each of its own.
+struct SteeringField {
+  const float *angle, *coherence, *left, *right, *above, *below;
+};
+
+// The Paths of a row of squares, as planes. Those across are straight.
+struct SteeringRow {
+  enum { along_x, along_y, bend_x, bend_y, across_x, across_y, channels };
+};
+
+// In the field's window, noise seldom has the first coherence, and ridges under heavy noise have
+// the second.
+inline constexpr float kIsotropic = 0.25f, kOriented = 0.5f;
+// Interpolation blurs oblique paths a little. This share of the pass across does as much for
+// others.
+inline constexpr float kLeastAcross = 0.4f;
+
+// In floats.
+struct Strides {
+  std::ptrdiff_t row, plane;
+  std::ptrdiff_t soon;  // from a pixel to one that is worth fetching into the cache, or 0
+};
+
+// These read and write up to a whole vector past the count.
 struct SteerKernels {
-  // For a row of `count` squares: each pixel becomes the mean of itself, twice, and of the two
-  // points at +-t on its path, which are interpolated. A point that touches NaN counts as the pixel
-  // itself. It reads paths and writes squares up to a whole vector of them.
-  void (*smooth)(const float* from, const Paths& paths, float t, std::ptrdiff_t count,
-                 std::ptrdiff_t stride, float* to);
+  using Size = std::ptrdiff_t;
+
+  // A SteeringRow. Where nothing is oriented, the step along is `round_share`. Curvatures are cut
+  // to `most_curvature`, in radians a pixel.
+  void (*steer)(const SteeringField& field, float round_share, float most_curvature, Size count,
+                Size stride, float* to);
+
+  // For a row of `count` squares in each plane: a pixel becomes `gain` times the sum of itself,
+  // twice, and of the two points at +-t on its path, which are interpolated. A point that touches
+  // NaN counts as the pixel itself. A gain of 1 is the fastest.
+  void (*smooth)(const float* from, const Paths& paths, float t, float gain, Size count, int planes,
+                 Strides strides, float* to);
 };
 
 }  // namespace edgefold

@@ -111,16 +111,10 @@ void colours(const ColourRow<T>& shared, const Decoding& decoding, float* to,
              std::ptrdiff_t plane) {
   const ColourRow<T> from = shared;
   with_decoder(decoding, [&](const auto decode) EDGEFOLD_IN_PLACE {
-    for (std::ptrdiff_t i = 0; i < from.count; i += kLanes) {
-      const std::ptrdiff_t left = from.count - i;
-      const T* pixels = from.first + i * from.channels;
-      T tail[4 * kLanes];
-      if (left < kLanes) {
-        std::memset(tail, 0, sizeof(tail));
-        pixels = static_cast<T*>(std::memcpy(tail, pixels, left * from.channels * sizeof(T)));
-      }
+    const auto convert_at = [&](std::ptrdiff_t i, const T* pixels, int channels,
+                                std::ptrdiff_t left) EDGEFOLD_IN_PLACE {
       Floats light[3];
-      read_colours(pixels, from.channels, light);
+      read_colours(pixels, channels, light);
       EDGEFOLD_UNROLL(3)
       for (Floats& value : light) value = held(decode(held((value - from.zero) * from.gain)));
       // A pixel that lacks one colour lacks all planes.
@@ -132,6 +126,20 @@ void colours(const ColourRow<T>& shared, const Decoding& decoding, float* to,
         store_some(to + i + plane, left, (red - blue) * (kOpponentColours[1][0] / 3));
         store_some(to + i + 2 * plane, left, (red + blue) * (kOpponentColours[2][0] / 3));
       }
+    };
+    // The usual pixels have a loop of their own, whose constants stay in registers.
+    std::ptrdiff_t i = 0;
+    for (; from.channels == 3 && i + kLanes <= from.count; i += kLanes)
+      convert_at(i, from.first + 3 * i, 3, kLanes);
+    for (; i < from.count; i += kLanes) {
+      const std::ptrdiff_t left = from.count - i;
+      const T* pixels = from.first + i * from.channels;
+      T tail[4 * kLanes];
+      if (left < kLanes) {
+        std::memset(tail, 0, sizeof(tail));
+        pixels = static_cast<T*>(std::memcpy(tail, pixels, left * from.channels * sizeof(T)));
+      }
+      convert_at(i, pixels, from.channels, left);
     }
   });
 }

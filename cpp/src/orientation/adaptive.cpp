@@ -1,6 +1,8 @@
 // The Kalman filter that the paper approximates. Level k has a sample every 2^(k + 1) px and holds
 // the tensors of the gradient octaves up to k. Going up, each level is halved from the one below.
 // Coming down, each measures the angle in its best octave and corrects its parent's estimate.
+#include "orientation/adaptive.hpp"
+
 #include "orientation/kalman.hpp"
 #include "orientation/methods.hpp"
 #include "orientation/tuning.hpp"
@@ -33,15 +35,25 @@ std::vector<Level> plan_levels(const Grid& pixels, int count) {
 // Writes a row of a level.
 using RowWriter = std::function<void(Index y)>;
 
-// Either of the sources, which are twice as fine as the level, may be null.
-RowWriter row_writer(const Level& level, Rows finer_tensors, Rows image) {
+// What a level is made from, which is twice as fine. Either may be null.
+struct Finer {
+  Rows tensors, image;
+};
+
+// Each holds `depth` rows.
+Rows octave_of(const Rows& image, int depth) {
   const Window halving = binomial_window(kTensorHalvingTaps);
+  return tensors(gradients(image, kFilter, halving.taps()), halving, depth);
+}
+Rows halved(const Rows& image, int depth) {
+  return pooled(image, binomial_window(kImageHalvingTaps), depth);
+}
+
+RowWriter row_writer(const Level& level, const Finer& finer) {
   Rows old_octaves, new_octave, halved_image;
-  if (finer_tensors) old_octaves = pooled(finer_tensors, halving, 0);
-  if (image) new_octave = tensors(gradients(image, kFilter, halving.taps()), halving, 0);
-  if (level.image.layout.channels) {
-    halved_image = pooled(image, binomial_window(kImageHalvingTaps), 0);
-  }
+  if (finer.tensors) old_octaves = pooled(finer.tensors, binomial_window(kTensorHalvingTaps), 0);
+  if (finer.image) new_octave = octave_of(finer.image, 0);
+  if (level.image.layout.channels) halved_image = halved(finer.image, 0);
   const Index new_octave_at = old_octaves ? old_octaves->layout().row_size() : 0;
   return [=, &level](Index y) {
     if (old_octaves) old_octaves->write(y, level.tensors.row(y));
@@ -52,14 +64,14 @@ RowWriter row_writer(const Level& level, Rows finer_tensors, Rows image) {
 
 // A row is halved as soon as those under it are written, while they are still in the cache. That
 // leaves the rows that span two threads' bands, or the border, for afterwards.
-void build(const std::vector<Level>& levels, const std::function<Rows()>& pixels, int threads) {
+void build(const std::vector<Level>& levels, const std::function<Finer()>& source, int threads) {
   constexpr Index kBeyond = (kTensorHalvingTaps + kFilterTaps) / 2 - 1;  // rows 2y and 2y + 1
   const int count = static_cast<int>(levels.size());
   const auto writer_of = [&](int k) {
-    if (k == 0) return row_writer(levels[0], {}, pixels());
+    if (k == 0) return row_writer(levels[0], source());
     const Level& finer = levels[k - 1];
-    return row_writer(levels[k], finer.tensors.rows(),
-                      finer.image.layout.channels ? finer.image.rows() : nullptr);
+    return row_writer(levels[k], {finer.tensors.rows(),
+                                  finer.image.layout.channels ? finer.image.rows() : nullptr});
   };
   const auto grid = [&](int k) { return levels[k].tensors.layout.grid; };
   std::vector<std::vector<char>> is_written;
@@ -103,17 +115,24 @@ Rows filtered(Rows windows, Octaves octaves, Rows parent, const Window& neighbou
   });
 }
 
-}  // namespace
-
-void measure(const Tile& tile, const Statistics& statistics, const Options& options, int threads,
-             const Field& field) {
+// The filter comes down as far as the level `finest`, which is 0 or 1. None below it is stored.
+void measure_to(int finest, const Tile& tile, const Statistics& statistics, const Options& options,
+                int threads, const Field& field) {
   const SquarePixels square(grid_of(tile), options.reductions);
   std::vector<Level> levels = plan_levels(square.grid(), options.levels);
+  levels.erase(levels.begin(), levels.begin() + finest);
   std::vector<Plane*> stored;
   for (Level& level : levels) stored.insert(stored.end(), {&level.tensors, &level.image});
   const Workspace workspace(stored);
 
-  build(levels, [&] { return square.rows(tile, statistics, kFilterTaps + 1); }, threads);
+  const auto source = [&]() -> Finer {
+    constexpr int kDepth = kFilterTaps + 1;
+    if (finest == 0) return {{}, square.rows(tile, statistics, kDepth)};
+    // The halved image runs ahead of the tensors, by the reach of its own gradients.
+    const Rows pixels = square.rows(tile, statistics, 2 * kDepth);
+    return {octave_of(pixels, kTensorHalvingTaps), halved(pixels, kDepth)};
+  };
+  build(levels, source, threads);
 
   const Window window = level_window(options.window);
   const Window neighbourhood = gaussian_window(tuning::kExcessWindowVariance);
@@ -121,16 +140,30 @@ void measure(const Tile& tile, const Statistics& statistics, const Options& opti
       independent_samples(compose(binomial_window(kTensorHalvingTaps), window.weights), kFilter));
   for_bands(field.grid, threads, [&](Index first, Index end) {
     Rows windows, estimates;
-    for (int k = options.levels - 1; k >= 0; --k) {
-      // The field reads level 0's windows too, behind the filter.
-      windows = pooled(levels[k].tensors, window, k == 0 ? neighbourhood.taps() / 2 + 2 : 1);
-      const Octaves octaves{levels[k].octaves(), std::ldexp(finest_samples, 2 * k),
+    for (int k = options.levels - 1; k >= finest; --k) {
+      const Level& level = levels[k - finest];
+      // The field reads the last level's windows too, behind the filter.
+      windows = pooled(level.tensors, window, k == finest ? neighbourhood.taps() / 2 + 2 : 1);
+      const Octaves octaves{level.octaves(), std::ldexp(finest_samples, 2 * k),
                             most_precision(statistics)};
       estimates = filtered(windows, octaves, estimates, neighbourhood);
     }
-    const Describer describer = described_at(field.grid, options.pitch(2), windows, estimates);
+    const Describer describer =
+        described_at(field.grid, options.pitch(2 << finest), windows, estimates);
     write_rows(tile, statistics, options.step, describer, field, first, end);
   });
+}
+
+}  // namespace
+
+void measure(const Tile& tile, const Statistics& statistics, const Options& options, int threads,
+             const Field& field) {
+  measure_to(0, tile, statistics, options, threads, field);
+}
+
+void measure_coarsely(const Tile& tile, const Statistics& statistics, const Options& options,
+                      int threads, const Field& field) {
+  measure_to(1, tile, statistics, options, threads, field);
 }
 
 // In samples of the top level: its window; the neighbourhoods of all levels, which halve in size;
