@@ -79,6 +79,19 @@ def test_overexposed_and_shaken_boards_have_each_corner_once(white, shake, turn,
     assert abs(refined.x + 1j * refined.y - truth).max() < 0.2
 
 
+@pytest.mark.parametrize("gap", [7, 11, 15.5])
+@pytest.mark.parametrize(("opening", "blur"), [(60, 0.6), (90, 1.2)])
+def test_opposed_tips_are_two_corners_and_no_crossing(opening, blur, gap, rng):
+    y, x = (np.mgrid[:384, :384] + 0.5) / 4 - 0.5
+    middle, axis, half = complex(*TIP), np.exp(0.3j), np.radians(opening / 2)
+    z = (x + 1j * y - middle) / axis
+    depth = (abs(z.real) - gap / 2) * np.sin(half) - abs(z.imag) * np.cos(half)
+    dark = gaussian_filter((4 * depth + 0.5).clip(0, 1), 4 * blur)
+    found = ef.corners(noisy(1 - dark.reshape(96, 4, 96, 4).mean(axis=(1, 3)), rng))
+    places = np.sort((found.x + 1j * found.y - middle) / axis)
+    assert places[abs(places) < 20] == pytest.approx([-gap / 2, gap / 2], abs=0.2)
+
+
 def test_near_gives_a_row_for_each_point_in_order(rng):
     board = Chessboard(20, 1, 3, slant=0.5)
     truth = rng.permutation(board.corners(margin=8))

@@ -20,19 +20,20 @@ constexpr double kLeastShare = 0.004, kLeastSteps = 0.3, kLeastFloor = 1e-5;
 constexpr int kSameCorner = 3, kFitReach = 19;
 
 // Overexposure parts a chessboard's dark squares, and shake draws their corners out. A fine octave
-// then sees two corners, and a crossing on a coarser one replaces those within this many px.
+// then sees two corners, and a crossing on a coarser one replaces those within this many px. Both
+// faults spoil the fit of those two, so tips that fit exactly are truly apart.
 constexpr double kParted = 8;
 
 struct Fitted {
   Corner corner;
-  bool is_crossing;
+  bool is_crossing, is_exact;
   int reduction;
 
   bool is_near(double x, double y, double reach) const {
     return (corner.x - x) * (corner.x - x) + (corner.y - y) * (corner.y - y) < reach * reach;
   }
   bool replaces(const Fitted& other) const {
-    return is_crossing && !other.is_crossing && reduction > other.reduction &&
+    return is_crossing && !other.is_crossing && !other.is_exact && reduction > other.reduction &&
            is_near(other.corner.x, other.corner.y, kParted);
   }
 };
@@ -84,6 +85,7 @@ Fitted in_image(const JunctionFit& fit, double strength, const Plane& plane, dou
   const double scale = reduction * std::sqrt(std::max(variance, 1.0 / 12));
   return {{plane.image_x(fit.x), plane.image_y(fit.y), scale, strength / gain},
           fit.is_crossing,
+          fit.is_exact,
           reduction};
 }
 

@@ -17,6 +17,8 @@ constexpr float kNegligible = 0.0005f;  // share of the variance that a wider di
 // Shares of a disc's variance that a junction may leave unexplained, beyond noise.
 constexpr float kMostMisfit = 0.12f;
 constexpr float kMostPoorMisfit = 0.35f;  // at a given place, or of a crossing that may yet grow
+// Clipping and shake leave 0.002 or more. Noise beyond the second share could hide that.
+constexpr float kExactMisfit = 0.001f, kExactNoise = 0.002f;
 
 // Beyond these a candidate is dropped unfitted, as about 1 in 10 of a photograph's corners is.
 constexpr float kMostScatter = 5, kMostFirstMisfit = 0.42f;
@@ -121,6 +123,11 @@ class Fitter {
            beats_an_arc(effort);
   }
 
+  bool is_exact() const {
+    return fit_.variance() < kExactMisfit * disc_->variance +
+                                 std::min(noise_variance_, kExactNoise * disc_->variance);
+  }
+
   const Fit<Junction>& fit() const { return fit_; }
 
  private:
@@ -177,8 +184,12 @@ std::optional<JunctionFit> fit_junction(const Plane& plane, Index x, Index y, St
   if (!(fitter.begin() && fitter.grow() && fitter.is_corner(kRough))) return {};
   if (!(fitter.centre() && fitter.is_corner(kThorough))) return {};
   const Fit<Junction>& fit = fitter.fit();
-  return JunctionFit{x + double{fit.p[Junction::kX]}, y + double{fit.p[Junction::kY]},
-                     fit.p[Junction::kBlur], guess.noise(), is_crossing(fit)};
+  return JunctionFit{x + double{fit.p[Junction::kX]},
+                     y + double{fit.p[Junction::kY]},
+                     fit.p[Junction::kBlur],
+                     guess.noise(),
+                     is_crossing(fit),
+                     fitter.is_exact()};
 }
 
 }  // namespace edgefold::corners

@@ -11,6 +11,7 @@ struct JunctionFit {
   double x, y, blur;  // in the plane's pixels
   double noise;       // of the plane, there
   bool is_crossing;   // of four squares, as on a chessboard
+  bool is_exact;      // the model leaves next to nothing unexplained
 };
 
 // A candidate is most likely texture, and is dropped at the first sign of that. A place that the
