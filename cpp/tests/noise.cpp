@@ -66,6 +66,7 @@ void check_levels(const CellMeasures& found, const Cell& cell) {
   CHECK(found.dark == dark && found.bright == bright);
   CHECK(found.ties == std::max((cell == low).count(), (cell == high).count()));
   CHECK_NEAR(found.mean, cell.mean(), 1e-4);
+  CHECK_NEAR(found.inner_mean, cell.block(2, 2, 12, 12).mean(), 1e-4);
 }
 
 void check_bands(const CellMeasures& found, const Cell& cell) {
@@ -99,6 +100,8 @@ void check_bands(const CellMeasures& found, const Cell& cell) {
   check(found.grain, median_of_windows(4, [&](int top, int side) {
           return detail.block(top, side, 3, 3).square().sum() / 3.36e4;
         }));
+  check(found.mean_grain, detail.square().mean() / 4900);
+  check(found.coarser_grain, filtered(detail, {1, 1}, {1, 1}).square().mean() / 784);
 }
 
 }  // namespace
@@ -143,7 +146,8 @@ TEST(each_band_of_a_cell_reads_the_variance_of_white_noise) {
   sample.add(noise.tile(), starts, starts, false);
   for (const auto band :
        {&CellMeasures::pixel, &CellMeasures::gradient, &CellMeasures::broad,
-        &CellMeasures::least_gradient, &CellMeasures::roughness, &CellMeasures::grain}) {
+        &CellMeasures::least_gradient, &CellMeasures::roughness, &CellMeasures::grain,
+        &CellMeasures::mean_grain, &CellMeasures::coarser_grain}) {
     double sum = 0;
     for (const SampledCell& cell : sample.cells)
       sum += std::pow(cell.unit * cell.planes[0].span, 2) * (cell.planes[0].*band);

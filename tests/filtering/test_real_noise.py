@@ -44,6 +44,21 @@ def test_photon_noise_of_spots_on_a_dark_ground(rng):
     assert share_left(rng.poisson(clean), clean) < 0.6
 
 
+@pytest.mark.parametrize(("blur", "peak"), [(1.5, 30), (2.5, 30), (2.5, 200), (5, 2000)])
+@pytest.mark.parametrize("colour", [1, [1, 1, 1], [0, 1, 0]])
+def test_photon_noise_of_spots_on_a_black_ground(rng, blur, peak, colour):
+    light = gaussian_filter(1.0 * (rng.random(X.shape) < 0.0005), blur)
+    clean = np.multiply.outer(peak * 2 * np.pi * blur**2 * light, colour)
+    assert share_left(rng.poisson(clean), clean) < 0.75
+
+
+def test_even_noise_that_is_clipped_at_black_is_not_taken_for_photons(rng):
+    texture = 150 + gaussian_filter(rng.normal(0, 35, X.shape), 1)
+    clean = ndtr(50 - np.hypot(X - 190, Y - 130)) * texture
+    noisy = (clean + rng.normal(0, 2, X.shape)).round().clip(0)
+    assert share_left(noisy, clean, clean > 100) < 1.1
+
+
 def test_correlated_noise(rng):
     noise = gaussian_filter(rng.normal(0, 25, X.shape), 0.8)
     assert share_left(DISCS + noise, DISCS) < 0.45

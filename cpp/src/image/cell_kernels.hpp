@@ -21,6 +21,7 @@ struct CellMeasures {
   float missing;           // pixels
   float least_difference;  // between green or grey values that follow each other and differ
   float mean, lowest, span;
+  float inner_mean;    // without a rim of 2 px, as the grain is
   float ties;          // how many pixels have the lowest value, or the highest if more do
   float dark, bright;  // extremes that a 2 x 2 square or a whole line reaches: no outliers
 
@@ -35,6 +36,9 @@ struct CellMeasures {
   float least_gradient;  // `gradient` in the direction that has least
   float roughness;       // the same for a 2 x 2 filter, as the median of windows of 3 x 3
   float grain;           // the fourth difference along both axes, as such a median
+  // These are means, which a small spot's noise raises too.
+  float mean_grain;
+  float coarser_grain;  // of that difference's sums over 2 x 2
 };
 
 struct CellKernels {

@@ -6,6 +6,7 @@ namespace edgefold {
 namespace {
 
 using Cell = Floats[kCellSide][kCellSide];
+constexpr int kInnerSide = kCellSide - 4;
 
 struct PutLanes {
   CellMeasures* to;
@@ -83,7 +84,7 @@ Extremes measure_extremes(const Cell& cell, PutLanes put) {
 void remove_plane(Cell& cell, Extremes extremes, PutLanes put) {
   constexpr float kMiddle = (kCellSide - 1) / 2.0f, kSpread = (kCellPixels - 1) / 12.0f;
   const Floats span = extremes.high - extremes.low, inverse = 1.0f / at_least(span, 1e-30f);
-  Floats mean = 0, across = 0, down = 0, lowests = 0, highests = 0;
+  Floats mean = 0, inner = 0, across = 0, down = 0, lowests = 0, highests = 0;
   for (int y = 0; y < kCellSide; ++y) {
     Floats sum = 0, moment = 0;
     EDGEFOLD_UNROLL(16)
@@ -94,6 +95,8 @@ void remove_plane(Cell& cell, Extremes extremes, PutLanes put) {
       value = (value - extremes.low) * inverse;
       sum += value, moment += (x - kMiddle) * value;
     }
+    if (y >= 2 && y < kCellSide - 2)
+      inner += sum - (cell[y][0] + cell[y][1] + cell[y][kCellSide - 2] + cell[y][kCellSide - 1]);
     mean += sum, across += moment, down += (y - kMiddle) * sum;
   }
   mean *= 1.0f / kCellPixels;
@@ -109,6 +112,7 @@ void remove_plane(Cell& cell, Extremes extremes, PutLanes put) {
     }
   }
   put(&CellMeasures::mean, extremes.low + span * mean);
+  put(&CellMeasures::inner_mean, extremes.low + span * inner * (1.0f / (kInnerSide * kInnerSide)));
   put(&CellMeasures::ties, max(lowests, highests));
   put(&CellMeasures::pixel, second * (1.0f / (kCellPixels - 3)));
   put(&CellMeasures::third_moment, third * (1.0f / kCellPixels));
@@ -172,7 +176,6 @@ Floats roughness(const Cell& cell) {
   return median(windows) * (1 / 9.56f);
 }
 
-constexpr int kInnerSide = kCellSide - 4;
 using Inner = Floats[kCellSide][kInnerSide];  // the last four rows are scratch
 
 // [1 4 6 4 1] both ways, which smooths; or with the fours negative, the fourth difference.
@@ -193,10 +196,10 @@ void filter(const Cell& cell, float four, Inner& to) {
   }
 }
 
-Floats grain(const Cell& cell) {
+void measure_grain(const Cell& cell, PutLanes put) {
   Inner detail;
   filter(cell, -4, detail);
-  Floats windows[16];
+  Floats windows[16], all = 0, coarser = 0;
   for (int i = 0; i < 16; ++i) {
     windows[i] = 0;
     EDGEFOLD_UNROLL(9)
@@ -204,8 +207,19 @@ Floats grain(const Cell& cell) {
       const Floats value = detail[i / 4 * 3 + k / 3][i % 4 * 3 + k % 3];
       windows[i] += value * value;
     }
+    all += windows[i];
   }
-  return median(windows) * (1 / 3.36e4f);
+  for (int y = 1; y < kInnerSide; ++y) {
+    EDGEFOLD_UNROLL(11)
+    for (int x = 1; x < kInnerSide; ++x) {
+      const Floats sum =
+          (detail[y - 1][x - 1] + detail[y][x - 1]) + (detail[y - 1][x] + detail[y][x]);
+      coarser += sum * sum;
+    }
+  }
+  put(&CellMeasures::grain, median(windows) * (1 / 3.36e4f));
+  put(&CellMeasures::mean_grain, all * (1.0f / (144 * 4900)));
+  put(&CellMeasures::coarser_grain, coarser * (1.0f / (121 * 784)));
 }
 
 // With the plane gone, only the three terms of the second degree are left to fit.
@@ -247,7 +261,7 @@ void measure(const CellGroup& cells, int count, CellKernels::Mix mix, CellMeasur
     remove_plane(cell, measure_extremes(cell, put), put);
     put(&CellMeasures::roughness, roughness(cell));
     put(&CellMeasures::coherence, coherence(cell));
-    put(&CellMeasures::grain, grain(cell));
+    measure_grain(cell, put);
     put(&CellMeasures::broad, broad(cell));
     measure_gradient(cell, put);
   }

@@ -5,6 +5,7 @@
 
 #include "image/noise/cells.hpp"
 #include "image/noise/nodes.hpp"
+#include "image/noise/photons.hpp"
 
 namespace edgefold::noise {
 namespace {
@@ -171,6 +172,7 @@ class Evidence {
 }  // namespace
 
 NoiseModel removable(const Sample& sample, const Lattice& lattice, const Statistics& statistics) {
+  if (const auto counted = photons_on_black(sample, statistics.step)) return *counted;
   NoiseModel model = statistics.noise_model;
   const NoiseBands first = model.planes[0];
   if (!(first.finest > 0)) return model;
