@@ -286,6 +286,34 @@ TEST_ON_EACH_ISA(ridge_sites_settle_as_by_their_twin) {
   }
 }
 
+TEST_ON_EACH_ISA(ridge_floors_follow_the_range_across_as_by_their_twin) {
+  constexpr int kCount = Scattered::kCount, kSide = 40;
+  std::vector<float> pixels(kSide * kSide);
+  for (int k = 0; k < kSide * kSide; ++k) pixels[k] = k % 11 == 0 ? NAN : k % kSide * 1.0f;
+  const Scattered lines(4);
+  const Fits& fits = lines.fits;
+  for (int i = 0; i < kCount; ++i) {
+    fits.square_width[i] = 4, fits.blur_variance[i] = fits.along_y[i] = 1, fits.top[i] = 19.5;
+    fits.along_x[i] = fits.centre_variance[i] = fits.width_variance[i] = 0;
+    fits.side[i] = fits.other_side[i] = 0;
+  }
+  std::vector<std::int32_t> expected(kCount + 4 * kMaxLanes, site::kPadding);
+  for (int i = 0; i < kCount; ++i) {
+    float low = HUGE_VALF, high = -HUGE_VALF;
+    for (const int shift : {-14, -7, 7, 14}) {
+      const int column = std::clamp((lines.s.pixel[i] & site::kColumnMask) + shift, 0, kSide - 1);
+      const float value = pixels[(lines.s.pixel[i] >> site::kRow) * kSide + column];
+      low = std::fmin(low, value), high = std::fmax(high, value);
+    }
+    expected[kMaxLanes + i] = lines.s.flags[i] & ~(0.8f * (high - low) > 19.5f ? site::kKept : 0);
+  }
+  const auto& table = kernels<SettleKernels>();
+  table.drop_short_pieces(&expected[kMaxLanes], kCount);
+  table.settle_figures(lines.s, kCount, fits,
+                       {kSide, kSide, 0.25f, false, 1, 0, 100, 0.8f, pixels.data(), kSide});
+  for (int i = 0; i < kCount; ++i) CHECK(lines.s.flags[i] == expected[kMaxLanes + i]);
+}
+
 TEST_ON_EACH_ISA(ridge_octaves_meet_as_by_their_twin) {
   const Scattered fine(5), coarse(6), before(6);
   constexpr int kCount = Scattered::kCount, kSquares = 24;

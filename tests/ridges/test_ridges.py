@@ -7,6 +7,7 @@ import dask
 import dask.array as da
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.ndimage import gaussian_filter, label
 from scipy.spatial import KDTree
 from scipy.special import ndtr
@@ -128,6 +129,22 @@ def test_what_is_no_line_gives_no_points(rng):
         assert len(ef.ridges(noisy(image, rng, 0.01))) == 0
     assert len(ef.ridges(rng.normal(size=(700, 700)))) < 20
     assert len(ef.ridges(gaussian_filter(rng.normal(size=(500, 500)), 0.7))) < 60
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+@pytest.mark.parametrize(("blur", "factor"), [(0.3, 2), (0.01, 3), (0.3, 3), (0.5, 4)])
+def test_the_ripples_of_enlarging_are_no_lines(isa, dtype, blur, factor):
+    disc = Image.fromarray(dtype(40.5 + 160 * ndtr((25 - abs(turned(X, Y))) / blur)))
+    assert len(ef.ridges(np.asarray(disc.resize((factor * SIZE,) * 2, Image.LANCZOS)))) == 0
+
+
+@pytest.mark.parametrize(
+    ("contrast", "apart", "options"),
+    [(0.08, 9, {}), (0.02, 20, {}), (0.02, 9, {"min_contrast": 0.005})],
+)
+def test_a_faint_line_beside_an_edge_is_found(contrast, apart, options):
+    image = contrast * line(0.4, 3) + ndtr(turned(X, Y, 0.4).imag - apart)
+    assert len(middle(ef.ridges(image, polarity="bright", **options))) > 70
 
 
 def test_a_line_twice_as_strong_as_the_noise_is_found(rng):

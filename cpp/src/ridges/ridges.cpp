@@ -27,7 +27,7 @@ struct Span {
   }
 };
 
-void measure_lines(const BarJob& job, const Sites& octave, float least_contrast) {
+void measure_lines(const BarJob& job, const Sites& octave, const Surroundings& floors) {
   const auto& table = kernels<SettleKernels>();
   const Options& options = job.options;
   const auto in_octave = [&](double width) {
@@ -37,9 +37,13 @@ void measure_lines(const BarJob& job, const Sites& octave, float least_contrast)
                           static_cast<int>(job.level.grid.width),
                           job.level.own_variance(),
                           options.blur.has_value(),
-                          least_contrast,
+                          floors.least_floor,
                           in_octave(options.least_width),
-                          in_octave(options.most_width)};
+                          in_octave(options.most_width),
+                          floors.share_of_range * floors.strong_over_floor,
+                          octave.level().pixels,
+                          static_cast<int>(octave.level().stride),
+                          job.level.scale};
   std::vector<Buffer<float>> memories(options.threads);
   parallel_for(static_cast<Index>(octave.groups().size()), options.threads,
                [&](Index group, int thread) {
@@ -70,14 +74,14 @@ Points find_ridges(const Tile& tile, const Statistics& statistics, const Project
   std::optional<Levels> light;
   if (!options.transfer.is_linear())
     light.emplace(tile, statistics, options.transfer, span.end, options.threads, buffers.light);
-  const float least_contrast = surroundings_of(statistics, {options.min_contrast}, 1).least_floor;
+  const Surroundings floors = surroundings_of(statistics, {options.min_contrast}, 1);
 
   std::vector<Sites> octaves;
   for (int k = span.first; k < span.end; ++k) {
     const Crests crests(stored[k], statistics, options, buffers.keys);
     octaves.push_back(follow_lines(stored[k], crests, options.threads, buffers, buffers.sites[k]));
     measure_lines({(light ? *light : stored)[k], manifold, options, statistics.gain},
-                  octaves.back(), least_contrast);
+                  octaves.back(), floors);
   }
   report_each_once(octaves, buffers);
   Points points = points_of(octaves, tile, statistics.gain, wanted);

@@ -1,6 +1,7 @@
 #include "ridges/settle_kernels.hpp"
 #include "ridges/sites.simd.hpp"
 #include "ridges/tuning.hpp"
+#include "simd/gathers.hpp"
 
 namespace edgefold {
 namespace {
@@ -133,6 +134,26 @@ EDGEFOLD_INLINE Floats lopsided_std(Floats width, Floats linear_std, bool is_blu
   return at_least(width * (1.0f / 3) * (1.0f - (is_blur_known ? left : sqrt(left))), linear_std);
 }
 
+// Of a few pixels on the normal, each side of the site. Missing ones do not count.
+EDGEFOLD_INLINE Floats range_across(const SiteColumns& sites, int i, const Fits& fits,
+                                    const Settling& settling) {
+  const Ints pixel = load(sites.pixel + i);
+  const auto within = [](Ints place, Floats shift, int size) EDGEFOLD_IN_PLACE {
+    return min(max(place + nearbyint_as_int(shift), Ints(0)), Ints(size - 1));
+  };
+  Floats low = HUGE_VALF, high = -HUGE_VALF;
+  constexpr float kPlaces[] = {-1, -0.5f, 0.5f, 1};
+  for (const float share : kPlaces) {
+    const float reach = share * tuning::kRippleReach / static_cast<float>(settling.scale);
+    const Ints row = within(pixel >> site::kRow, reach * load(fits.along_x + i), settling.rows),
+               column = within(pixel & site::kColumnMask, -reach * load(fits.along_y + i),
+                               settling.columns);
+    const Floats value = gather(settling.pixels, row * settling.stride + column);
+    low = select(value < low, value, low), high = select(value > high, value, high);
+  }
+  return high - low;
+}
+
 EDGEFOLD_INLINE void smooth_figures(const SiteColumns& sites, int i, const Fits& fits,
                                     const Settling& settling) {
   const SameLine<2> same(sites.flags + i);
@@ -174,8 +195,10 @@ EDGEFOLD_INLINE void smooth_figures(const SiteColumns& sites, int i, const Fits&
                      settling.is_blur_known));
 
   const Ints flags = load(sites.flags + i);
-  const Mask is_line =
-      (contrast > settling.least_contrast) & (contrast > tuning::kLeastShareOfStep * step);
+  Floats floor = settling.least_contrast;
+  if (settling.share_of_range > 0)
+    floor = at_least(settling.share_of_range * range_across(sites, i, fits, settling), floor);
+  const Mask is_line = (contrast > floor) & (contrast > tuning::kLeastShareOfStep * step);
   const Mask is_wanted = (width >= settling.least_width) & (width <= settling.most_width);
   store(sites.flags + i, kept_if(has(flags, site::kKept) & is_line & is_wanted, flags));
 }

@@ -11,6 +11,11 @@ struct Settling {
   bool is_blur_known;
   float least_contrast;           // in normalised stored values
   float least_width, most_width;  // px of the octave
+  // The floor against ripples is this share of the range across the line. If it is 0, the level's
+  // stored pixels are not read.
+  float share_of_range = 0;
+  const float* pixels = nullptr;
+  int stride = 0, scale = 1;
 };
 
 struct SettleKernels {

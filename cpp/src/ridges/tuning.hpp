@@ -69,6 +69,10 @@ inline constexpr float kBlursToBorder = 1.5f;
 // A line's contrast is at least this share of the step between its sides. A halo's is less.
 inline constexpr float kLeastShareOfStep = 0.2f;
 
+// Resampling leaves ripples up to this many px of the image from an edge. The range that they are
+// judged by is read there and halfway.
+inline constexpr float kRippleReach = 14;
+
 // A line ends where its contrast has fallen to this share of what it is a few sites farther in.
 inline constexpr float kFaded = 0.5f;
 inline constexpr int kFadingSites = 4;
