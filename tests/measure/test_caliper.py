@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 from scipy.special import ndtr
 
 import edgefold as ef
@@ -41,6 +42,24 @@ def test_a_thread_has_one_crossing_on_each_side(rng, width, row, across):
     bolt = part(rng, 50 - np.clip((from_crest - 2.5) * 3**0.5, 0, 21.6) - abs(z.real - 60.25))
     found = ef.caliper(bolt, (2, row), (117, row), width=width)
     assert found.widths == pytest.approx([across], abs=0.7)
+
+
+@pytest.mark.parametrize("blur", [0.5, 1, 2])
+@pytest.mark.parametrize("opening", [60, 90, 120])
+def test_the_doubt_covers_what_blur_takes_off_sharp_tips(rng, opening, blur):
+    y, x = (np.mgrid[:240, :640] + 0.5) / 4 - 0.5
+    half = np.radians(opening / 2)
+    depth = (60 - abs(x - 80.3)) * np.sin(half) - abs(y - 30.2) * np.cos(half)
+    light = gaussian_filter((4 * depth + 0.5).clip(0, 1), 4 * blur)
+    image = light.reshape(60, 4, 160, 4).mean(axis=(1, 3)) + rng.normal(0, 0.005, (60, 160))
+    found = ef.caliper(image, (5, 30.2), (155, 30.2))
+    assert 0.5 < (120 - found.widths[0]) / found.width_std[0] < 2.5
+
+
+@pytest.mark.parametrize("radius", [6, 12, 20, 40])
+def test_a_round_end_is_not_doubted_as_a_tip(rng, radius):
+    disc = part(rng, radius - abs(grid(96) - 47.7 - 48.2j))
+    assert ef.caliper(disc, (2, 48.2), (93, 48.2)).width_std < [0.1]
 
 
 def test_crossings_have_contrast_and_can_be_picked():

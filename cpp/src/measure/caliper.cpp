@@ -14,6 +14,10 @@ constexpr double kLeastHalfWidth = 1.5;
 constexpr double kCrestTurn =
     0.7;  // rad; an edge that turns less is straight but for its roughness
 
+// A tip turns by this many rad or more. Its flanks are the points within a quarter of that turn
+// from either end: half of an arc's, and most of a tip's. Rounding takes up to so many blurs off.
+constexpr double kLeastTipTurn = 0.35, kFlanksOfArc = 0.55, kFlanksOfTip = 0.7, kMostRounding = 2;
+
 // However thin a bar is, its sides read up to this many px apart: below that only its contrast
 // falls. The slope is steeper than optics alone gives, as a soft bar's sides also read too sharp.
 double thinnest_bar(double blur) { return std::max(2.0, 4 * (blur - 0.3)); }
@@ -81,6 +85,9 @@ bool spans_the_segment(const Points& edge) {
   return edge.size() >= 2 && edge.front().y <= 0.5 && edge.back().y >= -0.5;
 }
 
+// The x at which a point's tangent crosses the segment.
+double tangent_at_segment(const Point& p) { return p.x + p.y * p.ny / p.nx; }
+
 struct Cut {
   double x, std;
   double cosine;  // of the edge's angle from square
@@ -106,11 +113,34 @@ std::optional<Cut> cut(const Fit<Shape>& found, const Points& edge, double x) {
 std::optional<Cut> cut(const Points& edge) {
   const auto nearer = [](const Point& a, const Point& b) { return std::abs(a.y) < std::abs(b.y); };
   const Point& p = *std::min_element(edge.begin(), edge.end(), nearer);
-  const double guess = p.x + p.y * p.ny / p.nx;
+  const double guess = tangent_at_segment(p);
   if (const auto arc = fit<Circle>(edge); arc && arc->shape.radius > 2 * arc->std_of({0, 0, 1}))
     if (const auto found = cut(*arc, edge, guess)) return found;
   const auto line = fit<Line>(edge);
   return line ? cut(*line, edge, guess) : std::nullopt;
+}
+
+// Blur and the detector's window round a sharp tip, and it may then be a round one. This is how far
+// the crossing may be from it: as far as where its straight flanks meet, if rounding explains that.
+double doubt_of_tip(const Points& points, const Chain& chain, const Crossing& crossing) {
+  const Point &first = points[chain.front()], &last = points[chain.back()];
+  const double turn = turn_between(first, last);
+  if (std::abs(turn) < kLeastTipTurn) return 0;
+  const double outward = (last.ny / last.nx > first.ny / first.nx) ? 1 : -1;
+  double tip = HUGE_VAL, on_flanks = 0;
+  for (const Point& end : {first, last}) {
+    std::vector<double> tangents;
+    for (const std::size_t i : chain) {
+      const Point& p = points[i];
+      if (std::abs(turn_between(p, end)) <= std::abs(turn) / 4)
+        tangents.push_back(tangent_at_segment(p));
+    }
+    tip = std::min(tip, outward * median(tangents));
+    on_flanks += 1.0 * tangents.size() / chain.size();
+  }
+  const double gap = std::abs(tip - outward * crossing.x);
+  return gap * (1 - fade(on_flanks, kFlanksOfArc, kFlanksOfTip)) *
+         fade(gap / std::max(crossing.blur, 1.0), kMostRounding, 1.5 * kMostRounding);
 }
 
 // The strip narrows until a line or an arc follows the edge, as it must on a thread's crest.
@@ -130,6 +160,8 @@ std::optional<Crossing> locate(const Strip& strip, const Chain& chain, double wi
     crossing = {found->x, found->std, found->cosine, polarity, median(blurs), median(contrasts)};
     if (found->follows) break;
   }
+  if (crossing)
+    crossing->std = std::hypot(crossing->std, doubt_of_tip(strip.points, chain, *crossing));
   return crossing;
 }
 
