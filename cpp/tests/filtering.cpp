@@ -181,14 +181,22 @@ TEST_ON_EACH_ISA(steering_matches_its_twin) {
   for (Index count = 1; count <= 2 * kMaxLanes + 1; ++count) {
     const Note note("squares ", count);
     std::mt19937 random(count);
-    Sheet from(random), to(random), paths(random);
-    from(count % 12, 2 * count) = kMissing;
+    Sheet paths(random);
+    const int planes = count % 4 < 2 ? 1 : 3;
     const float gain = count % 2 ? 1 : 0.25f;
-    kernels<SteerKernels>().smooth(
-        &from(0, 0), {&paths(0, 0), &paths(1, 0), &paths(2, 0), &paths(3, 0)}, kStride, gain, count,
-        2, {Sheet::kStride, 8 * Sheet::kStride, count % 3}, &to(0, 0));
-    Planes(2 * kSteeredSide, kSteeredSide * count, 1).each_pixel([&](Index line, Index x) {
-      const Index y = line / 4 * 8 + line % 4;  // the second plane starts at row 8
+    const Index row_size = planes * kSteeredStride, corner = Sheet::kRim * row_size + kMaxLanes;
+    std::vector<float> before = draw(random, 2 * corner + kSteeredSide * row_size), after = before;
+    before[corner + (count % 7 - 1) * row_size + (planes - 1) * kSteeredStride + 2 * count] =
+        kMissing;
+    kernels<SteerKernels>().smooth(&before[corner],
+                                   {&paths(0, 0), &paths(1, 0), &paths(2, 0), &paths(3, 0)},
+                                   kStride, gain, count, planes, count % 3, &after[corner]);
+    Planes(planes * kSteeredSide, kSteeredSide * count, 1).each_pixel([&](Index line, Index x) {
+      const Index y = line % kSteeredSide, start = corner + line / kSteeredSide * kSteeredStride;
+      const auto from = [&](Index row, Index column) {
+        return before[start + row * row_size + column];
+      };
+      const float found = after[start + y * row_size + x];
       double expected = from(y, x);
       for (const double t : {-kStride, kStride}) {
         const double across = x + paths(0, x / 4) * t + paths(2, x / 4) * t * t,
@@ -201,8 +209,8 @@ TEST_ON_EACH_ISA(steering_matches_its_twin) {
         }
         if (!std::isnan(point)) expected += (point - from(y, x)) / 4;
       }
-      CHECK(std::isnan(to(y, x)) == std::isnan(expected));
-      if (!std::isnan(expected)) CHECK_NEAR(to(y, x) / (4 * gain), expected, 1e-5);
+      CHECK(std::isnan(found) == std::isnan(expected));
+      if (!std::isnan(expected)) CHECK_NEAR(found / (4 * gain), expected, 1e-5);
     });
   }
 }

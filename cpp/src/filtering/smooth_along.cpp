@@ -2,6 +2,8 @@
 // the time grows as the logarithm of the length, and the path bends with the field.
 #include "filtering/smooth_along.hpp"
 
+#include <stdexcept>
+
 #include "base/threads.hpp"
 #include "filtering/steer_kernels.hpp"
 #include "image/row_reader.hpp"
@@ -17,7 +19,10 @@ const orientation::Options kField{orientation::Method::adaptive, 6, 3, kSteeredS
 constexpr float kBentReach = 1.12f;
 
 // Blocks are cut as for this margin over the number of threads. Larger ones repeat less work.
-constexpr Index kLeastMargin = 80;
+constexpr Index kLeastMargin = 60;
+// The width that gives a plane the kernel's stride. The longest length has blocks of 652 px with
+// their margins.
+constexpr Index kWidestArea = kSteeredStride - 3 * kMaxLanes;
 
 // The strides whose passes have this sigma together, from one of at most 1.6 px.
 std::vector<float> strides_for(double sigma) {
@@ -129,13 +134,10 @@ void run_pass(const Pass& pass, bool is_first, const Steering& steering, const G
   const Index left = std::max(strip.left, squares.left * kSteeredSide),
               right =
                   std::min(strip.left + strip.width, (squares.left + squares.width) * kSteeredSide);
-  const Index row = to.layout.row_size();
-  const Strides strides{row, to.layout.grid.stride(),
-                        is_first * (pass.reach() + kSteeredSide) * row};
-  kernels<SteerKernels>().smooth(at(from, strip.top, left),
-                                 steering.from(y, left / kSteeredSide, pass.across), pass.stride,
-                                 pass.gain, (right - left) / kSteeredSide, to.layout.channels,
-                                 strides, at(to, strip.top, left));
+  const Index soon = is_first ? pass.reach() + kSteeredSide : 0;
+  kernels<SteerKernels>().smooth(
+      at(from, strip.top, left), steering.from(y, left / kSteeredSide, pass.across), pass.stride,
+      pass.gain, (right - left) / kSteeredSide, to.layout.channels, soon, at(to, strip.top, left));
   blank_around(to, strip, left, right);
 }
 
@@ -170,9 +172,10 @@ std::vector<Plane> overlapping_planes(const Grid& area, int channels, const Plan
     const Index needed = rises.size() == 1 ? plan.reach - pass.reach() : 0;
     rises.push_back(rises.back() + std::max(pass.reach(), needed) + kSteeredSide);
   }
+  if (area.width > kWidestArea) throw std::logic_error("a block is wider than its planes");
   const Index headroom = rises.back() - plan.reach;
-  const Plane memory =
-      scratch.plane({area.top - headroom, area.left, area.height + headroom, area.width}, channels);
+  const Plane memory = scratch.plane(
+      {area.top - headroom, area.left, area.height + headroom, kWidestArea}, channels);
   std::vector<Plane> planes(rises.size(), memory);
   for (std::size_t k = 0; k < planes.size(); ++k) planes[k].layout.grid.top += rises[k];
   return planes;
@@ -190,7 +193,7 @@ void smooth_block(const Source& source, const Grid& block, const Plan& plan,
 
   for (Index top = area.top; top < area.top + area.height; top += kSteeredSide) {
     for (Index y = top; y < top + kSteeredSide; ++y)
-      reader.read(y - columns.top, at(planes[0], y, columns.left), area.stride());
+      reader.read(y - columns.top, at(planes[0], y, columns.left), kSteeredStride);
     blank_around(planes[0], strip_of(area, top), columns.left, columns.left + columns.pixels.width);
 
     const Grid last = strip_of(block, top - plan.reach);

@@ -46,24 +46,22 @@ struct Points {
   }
 };
 
-// Moves the squares from lane `first` on to their points.
+// Moves the squares from lane `first` on to their points. `corner` is that of the first.
 class Move {
  public:
-  EDGEFOLD_INLINE Move(const Points& points, int first)
-      : across_(one_for_each_quad(points.across + first)),
+  EDGEFOLD_INLINE Move(const float* corner, const Points& points, int first)
+      : corner_(corner),
+        across_(one_for_each_quad(points.across + first)),
         down_(one_for_each_quad(points.down + first)) {
     for (int quad = 0; quad < kQuads; ++quad)
       at_[quad] = kSteeredSide * quad + Size{points.whole.of[first + quad]};
   }
 
-  // `from` is the corner of the first square.
-  EDGEFOLD_INLINE void interpolate(const float* from, Size stride, Square& to) const {
+  EDGEFOLD_INLINE void interpolate(Size offset, Size stride, Square& to) const {
     Floats above;
     EDGEFOLD_UNROLL(5)
-    for (int y = 0; y <= kSteeredSide; ++y, from += stride) {
-      const float* row = from;
-      EDGEFOLD_KEEP_UNLESS_CONSTANT(row, stride);  // or each load would have a pointer of its own
-      const auto [left, right] = quads_and_next(row, at_);
+    for (int y = 0; y <= kSteeredSide; ++y, offset += stride) {
+      const auto [left, right] = quads_and_next(corner_ + offset, at_);
       const Floats between = fma(across_, right - left, left);
       if (y > 0) to[y - 1] = fma(down_, between - above, above);
       above = between;
@@ -71,6 +69,7 @@ class Move {
   }
 
  private:
+  const float* corner_;
   Floats across_, down_;
   Size at_[kQuads];
 };
@@ -90,10 +89,10 @@ EDGEFOLD_INLINE void add_up(const float* from, const Square& front, const Square
   }
 }
 
-template <bool kScales>
+template <int kPlanes, bool kScales>
 void smooth_squares(const float* from, const Paths& paths, float t, float gain, Size count,
-                    int planes, Strides strides, float* to) {
-  const Size stride = strides.row;
+                    Size soon, float* to) {
+  constexpr Size stride = kPlanes * kSteeredStride;
   for (Size first = 0; first < count; first += kLanes) {
     // Lanes past the end stay where they are.
     const auto scaled = [&](const float* values, float by) EDGEFOLD_IN_PLACE {
@@ -104,27 +103,30 @@ void smooth_squares(const float* from, const Paths& paths, float t, float gain, 
     const Points ahead(aside_x + x, aside_y + y, stride), behind(aside_x - x, aside_y - y, stride);
 
     for (int i = 0; i < kLanes && first + i < count; i += kQuads) {
-      const Move forwards(ahead, i), backwards(behind, i);
-      Size corner = kSteeredSide * (first + i);
-      for (int plane = 0; plane < planes; ++plane, corner += strides.plane) {
-        for (int k = 0; k < kSteeredSide && strides.soon; ++k)
-          prefetch<Cache::outer>(from + corner + k * stride + strides.soon);
+      const float* own = from + kSteeredSide * (first + i);
+      float* out = to + kSteeredSide * (first + i);
+      const Move forwards(own, ahead, i), backwards(own, behind, i);
+      for (int k = 0; soon && k < kSteeredSide * kPlanes; ++k)
+        prefetch<Cache::outer>(own + soon * stride + k * kSteeredStride);
+      EDGEFOLD_UNROLL(3)
+      for (int plane = 0; plane < kPlanes; ++plane, own += kSteeredStride, out += kSteeredStride) {
         Square front, back, sums;
-        forwards.interpolate(from + corner, stride, front);
-        backwards.interpolate(from + corner, stride, back);
-        add_up(from + corner, front, back, stride, sums);
+        forwards.interpolate(plane * kSteeredStride, stride, front);
+        backwards.interpolate(plane * kSteeredStride, stride, back);
+        add_up(own, front, back, stride, sums);
         EDGEFOLD_UNROLL(4)
         for (int k = 0; k < kSteeredSide; ++k)
-          store(to + corner + k * stride, kScales ? gain * sums[k] : sums[k]);
+          store(out + k * stride, kScales ? gain * sums[k] : sums[k]);
       }
     }
   }
 }
 
 void smooth(const float* from, const Paths& paths, float t, float gain, Size count, int planes,
-            Strides strides, float* to) {
-  (gain == 1 ? smooth_squares<false> : smooth_squares<true>)(from, paths, t, gain, count, planes,
-                                                             strides, to);
+            Size soon, float* to) {
+  const auto grey = gain == 1 ? smooth_squares<1, false> : smooth_squares<1, true>;
+  const auto colour = gain == 1 ? smooth_squares<3, false> : smooth_squares<3, true>;
+  (planes == 1 ? grey : colour)(from, paths, t, gain, count, soon, to);
 }
 
 }  // namespace

@@ -32,11 +32,9 @@ inline constexpr float kIsotropic = 0.25f, kOriented = 0.5f;
 // others.
 inline constexpr float kLeastAcross = 0.4f;
 
-// In floats.
-struct Strides {
-  std::ptrdiff_t row, plane;
-  std::ptrdiff_t soon;  // from a pixel to one that is worth fetching into the cache, or 0
-};
+// Floats from one plane of a row to the next. As a constant, it spares the kernel most of its sums
+// of addresses.
+inline constexpr std::ptrdiff_t kSteeredStride = 45 * kMaxLanes;
 
 // These read and write up to a whole vector past the count.
 struct SteerKernels {
@@ -47,11 +45,12 @@ struct SteerKernels {
   void (*steer)(const SteeringField& field, float round_share, float most_curvature, Size count,
                 Size stride, float* to);
 
-  // For a row of `count` squares in each plane: a pixel becomes `gain` times the sum of itself,
-  // twice, and of the two points at +-t on its path, which are interpolated. A point that touches
-  // NaN counts as the pixel itself. A gain of 1 is the fastest.
+  // For a row of `count` squares in each of 1 or 3 planes: a pixel becomes `gain` times the sum of
+  // itself, twice, and of the two points at +-t on its path, which are interpolated. A point that
+  // touches NaN counts as the pixel itself. A gain of 1 is the fastest. Unless `soon` is 0, the
+  // squares that many rows down are fetched into the cache.
   void (*smooth)(const float* from, const Paths& paths, float t, float gain, Size count, int planes,
-                 Strides strides, float* to);
+                 Size soon, float* to);
 };
 
 }  // namespace edgefold
