@@ -12,8 +12,8 @@
 namespace edgefold::filtering {
 namespace {
 
-// Measured coarsely, with a sample for each square, so the window is twice this wide.
-const orientation::Options kField{orientation::Method::adaptive, 6, 3, kSteeredSide};
+// Measured coarsely, with a sample for each square.
+const orientation::Options kField{orientation::Method::adaptive, 11, 3, kSteeredSide};
 
 // A path turns by at most a radian in the longest stride, which takes it this much further.
 constexpr float kBentReach = 1.12f;

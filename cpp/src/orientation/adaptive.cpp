@@ -115,6 +115,12 @@ Rows filtered(Rows windows, Octaves octaves, Rows parent, const Window& neighbou
   });
 }
 
+// For level 1, what level_window is for level 0. Two halvings add 3.75 px^2, and nothing is
+// interpolated.
+Window coarse_window(int side) {
+  return gaussian_window(std::max((side * side - 1) / 12.0 - 3.75, 0.0) / 16);
+}
+
 // The filter comes down as far as the level `finest`, which is 0 or 1. None below it is stored.
 void measure_to(int finest, const Tile& tile, const Statistics& statistics, const Options& options,
                 int threads, const Field& field) {
@@ -134,7 +140,7 @@ void measure_to(int finest, const Tile& tile, const Statistics& statistics, cons
   };
   build(levels, source, threads);
 
-  const Window window = level_window(options.window);
+  const Window window = finest == 0 ? level_window(options.window) : coarse_window(options.window);
   const Window neighbourhood = gaussian_window(tuning::kExcessWindowVariance);
   const auto finest_samples = static_cast<float>(
       independent_samples(compose(binomial_window(kTensorHalvingTaps), window.weights), kFilter));

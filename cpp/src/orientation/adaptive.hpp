@@ -5,8 +5,8 @@
 
 namespace edgefold::orientation::adaptive {
 
-// The filter stops a level early, at a sample every 4 px, where the window is twice as wide as
-// `options.window`. There must be two levels or more, and `halo(options)` holds.
+// The filter stops a level early, at a sample every 4 px. There must be two levels or more, and
+// `halo(options)` holds.
 void measure_coarsely(const Tile& tile, const Statistics& statistics, const Options& options,
                       int threads, const Field& field);
 
