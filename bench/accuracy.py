@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -110,29 +110,42 @@ def against_shape() -> Iterator[Sweep]:
     yield Sweep("Blur read / true blur", "blur, px", BLURS, {"edgefold": ratios})
 
 
-def rendered_tables() -> Iterator[str]:
-    scores = {}
+def parabola_tables(images: dict[str, np.ndarray]) -> Iterator[str]:
+    """A summary of the errors beside the parabola's, and then each camera's and photograph's."""
+    groups: dict[str, dict[str, versus_parabola.Ratios]] = {}
+    shares = {}
     for scene in (piles.parts, piles.clutter):
-        some = [scene(seed, PILE_SIZE) for seed in range(PILES)]
-        for name, camera in CAMERAS.items():
-            scores[f"{scene.__name__}, {name}"] = versus_parabola.on_piles(some, camera)
-    yield _ratio_table("Position", "px", {name: s.position for name, s in scores.items()})
-    yield _ratio_table("Direction", "rad", {name: s.direction for name, s in scores.items()})
-    yield markdown(
-        ("Shares", "Within two `position_std`", "Outline found", "By the parabola, σ = 1"),
-        ((name, *(f"{share:.0%}" for share in s[2:])) for name, s in scores.items()),
-    )
-
-
-def photograph_tables(images: dict[str, np.ndarray]) -> Iterator[str]:
+        some, kind = [scene(seed, PILE_SIZE) for seed in range(PILES)], scene.__name__.title()
+        scores = {name: versus_parabola.on_piles(some, camera) for name, camera in CAMERAS.items()}
+        groups[f"{kind}: position, px"] = {name: s.position for name, s in scores.items()}
+        groups[f"{kind}: direction, rad"] = {name: s.direction for name, s in scores.items()}
+        shares[kind] = np.mean([s[2:] for s in scores.values()], axis=0)
     for title, score in (
-        ("Against full size", versus_parabola.against_full_size),
-        ("Under a shift", versus_parabola.under_a_shift),
+        ("Photographs: against full size, px", versus_parabola.against_full_size),
+        ("Photographs: under a shift, px", versus_parabola.under_a_shift),
     ):
-        yield _ratio_table(title, "px", {name: score(image) for name, image in images.items()})
+        groups[title] = {name: score(image) for name, image in images.items()}
+
+    def figures(scores: dict[str, versus_parabola.Ratios]) -> dict[str, tuple[float, ...]]:
+        return {name: (s.own, s.over[1], s.over[s.best_sigma]) for name, s in scores.items()}
+
+    means = {t: np.exp(np.log([*figures(s).values()]).mean(0)) for t, s in groups.items()}
+    yield _ratio_table("Geometric means", means)
     yield markdown(
+        ("Shares", "Within two `position_std`", "Outline found", "By the parabola"),
+        ((kind, *(f"{share:.0%}" for share in row)) for kind, row in shares.items()),
+    )
+    yield from (_ratio_table(f"Each of {t.lower()}", figures(s)) for t, s in groups.items())
+
+
+def sharpness_table(images: dict[str, np.ndarray]) -> str:
+    ratios = np.array([sharpness_ratios(image) for image in images.values()])
+    return markdown(
         ("Added blur, px", *map(str, ADDED_BLURS)),
-        ((name, *(f"{r:.2f}" for r in sharpness_ratios(image))) for name, image in images.items()),
+        (
+            (name, *(f"{r:.2f}" for r in extreme(ratios, axis=0)))
+            for name, extreme in {"Least": np.min, "Most": np.max}.items()
+        ),
     )
 
 
@@ -197,7 +210,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         parser.error(str(error))
 
     print_setting()
-    tables = [*rendered_tables(), *photograph_tables(images)]
+    tables = [*parabola_tables(images), sharpness_table(images)]
     for name, sweeps in {"noise": list(against_noise()), "bias": list(against_shape())}.items():
         tables += map(sweep_table, sweeps)
         if arguments.pictures:
@@ -209,15 +222,12 @@ def main(argv: Sequence[str] | None = None) -> None:
         path.write_text(page, "utf-8")
 
 
-def _ratio_table(title: str, unit: str, scores: dict[str, versus_parabola.Ratios]) -> str:
-    rows = {name: (s.own, s.over[1], s.over[s.best_sigma]) for name, s in scores.items()}
-    rows["**Geometric mean**"] = tuple(np.exp(np.log(list(rows.values())).mean(0)))
-    sigmas = [*(s.best_sigma for s in scores.values()), ""]
+def _ratio_table(title: str, rows: Mapping[str, Iterable[float]]) -> str:
     return markdown(
-        (title, f"Error, {unit}", "Over the parabola's at σ = 1", "At its best σ", "That σ"),
+        (title, "Error", "Over the parabola's at σ = 1", "At its best σ"),
         (
-            (name, f"{own:.3f}", f"{usual:.2f}", f"{best:.2f}", sigma)
-            for (name, (own, usual, best)), sigma in zip(rows.items(), sigmas, strict=True)
+            (name, f"{own:.3f}", f"{usual:.2f}", f"{best:.2f}")
+            for name, (own, usual, best) in rows.items()
         ),
     )
 

@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 from scipy.ndimage import gaussian_filter
-from skimage.data import astronaut
+from skimage.data import astronaut, camera, retina
 
 import edgefold as ef
-from edgefold._draw.overlay import backdrop, draw_segments, edge_overlay, hues
+from edgefold._draw.overlay import backdrop, draw_segments, edge_overlay
 from edgefold._draw.ridges import ridge_overlay
+from edgefold._draw.shapes import draw_shapes
 
 DOCS = Path(__file__).parent
 HEIGHT, WIDTH = 270, 480
@@ -42,16 +43,30 @@ def render_sample():
 
 
 def render_overview(sample):
-    """Put the overlay of the whole sample beside a close-up in which its pixels show."""
-    edges = ef.detect(sample)
-    whole = edge_overlay(sample, edges.x, edges.y, edges.direction, zoom=2)
-    close = edge_overlay(sample, edges.x, edges.y, edges.direction, zoom=12)
-    left, top, side = 226, 84, 45
-    corners = np.add([(0, 0), (side, 0), (side, side), (0, side)], (left, top)) - 0.5
-    frame = np.hstack([corners, np.roll(corners, 1, axis=0)])
-    draw_segments(whole, frame, (255, 255, 255), width=1.5, zoom=2)
-    gap = np.full((len(whole), 6, 3), 255, np.uint8)
-    return np.hstack([whole, gap, close[12 * top :, 12 * left :][: 12 * side, : 12 * side]])
+    """Edges of a photograph, circles of a part, vessels of a retina, and the angles of fibres."""
+    photo, vessels = camera()[70:270, 160:360], retina()[380:780, 330:730, 1]
+    part = sample[:, :270][35:235, 35:235]
+    gauged = backdrop(part, 2)
+    shapes = ef.shapes(part)
+    circles = ((k, fit) for k, fit in enumerate(shapes) if isinstance(fit, ef.CircleFit))
+    labels = [(k, f"{fit.diameter:.2f} px") for k, fit in circles]
+    draw_shapes(gauged, shapes, [(80, 255, 120)] * len(shapes), labels, 2)
+    rings = np.hypot(*(np.indices((400, 400)) - [[[260]], [[150]]]))
+    bend = gaussian_filter(np.random.default_rng(1).normal(size=rings.shape), 35)
+    fibres = np.sin(0.55 * (rings + 14 * bend / bend.std()))
+    fibres += np.random.default_rng(2).normal(0, 0.3, rings.shape)
+    paths = ef.ridges(vessels, polarity="dark").contours()
+    panels = {
+        "edges": edge_overlay(photo, ef.detect(photo, transfer="srgb"), zoom=2)[:400],
+        "shapes": gauged,
+        "ridges": ridge_overlay(vessels, paths, zoom=1),
+        "orientation": ef.orientation(fibres).to_rgb(fibres),
+    }
+    sheet = Image.new("RGB", (404 * len(panels) - 4, 436), "white")
+    for k, (name, panel) in enumerate(panels.items()):
+        sheet.paste(Image.fromarray(panel), (404 * k, 0))
+        ImageDraw.Draw(sheet).text((404 * k + 200, 418), name, "black", anchor="mm", font_size=24)
+    return sheet
 
 
 def render_segments():
@@ -73,7 +88,7 @@ def render_segments():
     found = ef.segments(pixels)
     ends = np.column_stack([found.x0, found.y0, found.x1, found.y1])
     canvas = backdrop(pixels, 2)
-    draw_segments(canvas, ends, hues(found.angle), width=2, zoom=2)
+    draw_segments(canvas, ends, (255, 190, 60), width=2, zoom=2)
     draw_segments(canvas, np.tile(ends.reshape(-1, 2), 2), (255, 255, 255), width=6, zoom=2)
     return canvas
 
@@ -112,7 +127,7 @@ def render_filters():
 if __name__ == "__main__":
     sample = render_sample()
     Image.fromarray(sample).save(DOCS / "sample.png", optimize=True)
-    Image.fromarray(render_overview(sample)).save(DOCS / "overview.png", optimize=True)
+    render_overview(sample).save(DOCS / "overview.jpg", quality=88, subsampling=0)
     Image.fromarray(render_segments()).quantize(method=Image.Quantize.FASTOCTREE).save(
         DOCS / "segments.png", optimize=True
     )

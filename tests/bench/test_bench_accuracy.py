@@ -63,13 +63,13 @@ def test_it_prints_the_pages_tables_and_draws(tmp_path, monkeypatch, capsys):
         tmp_path / "disc.png"
     )
     docs, page = Path(__file__).parents[2] / "docs", tmp_path / "page.md"
-    old = "".join((docs / name).read_text("utf-8") for name in ("accuracy.md", "sharpness.md"))
+    old = (docs / "accuracy.md").read_text("utf-8")
     page.write_text(old, "utf-8")
     accuracy.main([str(tmp_path / "disc.png"), "--pictures", str(tmp_path), "--pages", str(page)])
 
     printed, new = capsys.readouterr().out, page.read_text("utf-8")
-    assert printed.count("| disc.png") == 3
-    assert all(table.strip() in new for table in printed.split("\n\n")[1:])
+    assert printed.count("| disc.png") == 2
+    assert all(line in printed for line in new.splitlines() if line.startswith("|"))
     assert len(list(tmp_path.glob("accuracy-*.png"))) == 2
 
     def prose(text):
