@@ -164,6 +164,7 @@ def frames(path: FilePath, *, max_pixels: int | None = MAX_PIXELS) -> Iterator[N
     """Yield each plane of a stack or an animation, as `imread` would, decoding one at a time.
 
     An ordinary image is a stack of one. ``ef.map(ef.detect, ef.frames(path))`` measures them all.
+    Arrays are taken as linear in light, so give `detect` the `transfer` of a file that is not.
     """
     with open_image(path, max_pixels=max_pixels) as file:
         for page in range(len(file)):

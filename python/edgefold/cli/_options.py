@@ -117,7 +117,7 @@ def add_overlay_arguments(parser: argparse.ArgumentParser) -> None:
         choices=range(1, MAX_ZOOM + 1),
         metavar="Z",
         help=f"enlarge the overlay, 1 to {MAX_ZOOM} times, within {MAX_CANVAS:,} pixels "
-        "(default: to 2,400 pixels or more)",
+        "(default: to 1,500 pixels or more)",
     )
     parser.add_argument("--no-overlay", action="store_true", help="write only the table")
 
