@@ -27,8 +27,8 @@ RIDGE = 0.1
 # The network's outputs times these are the kernel's, so that all learn at a like pace.
 OUTPUT_UNITS = np.float32([0.3, 0.2, 0.6, 0.6, 1.4, 0.1, 2])
 OUTPUT_ORIGINS = np.float32([0, 0, 0, 0, -3.3, 0, 3])
-# A position's error has heavy tails. With this sigma for its mean size, about 93% lie within two.
-SIGMA_OVER_MEAN = 1.4
+# A position's error has heavy tails. With this sigma for its mean size, about 95% lie within two.
+SIGMA_OVER_MEAN = 1.65
 # Errors count in proportion to their expected size to this power. Clear edges then matter more than
 # hopeless ones, but not to the exclusion of those.
 EMPHASIS = -0.6
