@@ -174,12 +174,12 @@ struct CleanFit : Decisions {
                  variance = std::max(patch.variance + moved - known, 0.0), noise = peaks.noise[i],
                  pixel_noise = scene.thresholds.surroundings.pixel_over_noise * noise,
                  bent = std::abs(chart[Cell::kCurvature]),
-                 explained = known + std::pow(kCurvedSlack * bent * contrast, 2) +
-                             kNoiseAlone * pixel_noise * pixel_noise,
-                 misfit = std::sqrt(std::max(variance - explained, 0.0)) / contrast;
+                 excess = std::max(variance - known - kNoiseAlone * pixel_noise * pixel_noise, 0.0),
+                 slack = kCurvedSlack * bent * contrast,
+                 misfit = std::sqrt(std::max(excess - slack * slack, 0.0)) / contrast;
     residual = std::sqrt(variance);
     const double disturbance =
-        patch.inflation * std::max(noise / contrast + kMisfitHarm * misfit,
+        patch.inflation * std::max((noise + kMisfitHarm * std::sqrt(excess)) / contrast,
                                    kChartError * (patch.inflation + kCurvedChartError * bent));
     position_std = disturbance * bounded(chart[Cell::kPositionNoise], 0.4, 40);
     curvature_std = disturbance * constants[Cell::kCurvatureNoise];

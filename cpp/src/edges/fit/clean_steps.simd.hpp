@@ -126,14 +126,13 @@ struct CleanSteps {
     const Floats variance = at_least(projection.variance() - known, 0),
                  slack = kCurvedSlack * chart[CleanCell::kCurvature] * contrast,
                  pixel_noise = pixel_over_noise * noise;
-    const Floats misfit =
-        sqrt(at_least(variance - known - slack * slack - kNoiseAlone * pixel_noise * pixel_noise,
-                      0)) *
-        inverse;
+    // A curve's slack lets the cell keep its say, but is still a cause of doubt.
+    const Floats excess = at_least(variance - known - kNoiseAlone * pixel_noise * pixel_noise, 0),
+                 misfit = sqrt(at_least(excess - slack * slack, 0)) * inverse;
 
     const Floats disturbance =
         inflation *
-        at_least(noise * inverse + misfit * kMisfitHarm,
+        at_least((noise + sqrt(excess) * kMisfitHarm) * inverse,
                  kChartError * (inflation + kCurvedChartError * abs(chart[CleanCell::kCurvature])));
     const Floats position_std = disturbance * clamp(chart[CleanCell::kPositionNoise], 0.4f, 40),
                  curvature_std = disturbance * constants[CleanCell::kCurvatureNoise];
