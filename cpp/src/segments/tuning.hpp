@@ -22,18 +22,18 @@ inline constexpr float kLeastStd = 0.2f;
 // --- Merging ---
 
 // Pieces merge if no end must move farther than this, in px: about what the cuts allow.
-inline constexpr double kLargestMove = 1;
+inline constexpr double kLargestMove = 1.2;
 // Gaps in px: any may be the first, and one where no other segment crosses the second. A longer gap
 // at a junction would be bridged in one view and not in the next.
-inline constexpr double kLongestBreak = 3, kLongestFade = 5.2;
+inline constexpr double kLongestBreak = 4, kLongestFade = 5.2;
 inline constexpr double kSharpBlur = 1.5;  // px; beyond it, those three grow with the blur
 
 // --- What counts ---
 
 // The most for the standard error of a segment's offset, in px. Texture is short and unsure.
-inline constexpr double kLargestError = 0.11;
-// The most for its RMS over its length. An arc that turns by 35 degrees has this.
-inline constexpr double kMostRagged = 0.023;
+inline constexpr double kLargestError = 0.1;
+// The most for its RMS over its length. An arc that turns by 32 degrees has this.
+inline constexpr double kMostRagged = 0.021;
 
 // --- Ends ---
 
