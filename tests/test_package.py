@@ -3,9 +3,12 @@
 import ast
 import graphlib
 import inspect
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 import edgefold as ef
 
@@ -39,5 +42,23 @@ def test_imports_have_no_cycles():
     files = {module_name(file): file for file in PACKAGE.rglob("*.py")}
     modules = {*files, "edgefold._core"}
     graph = {name: set(imported_modules(file, modules)) for name, file in files.items()}
-    assert "edgefold._edges.detect" in graph["edgefold"]
+    assert "edgefold._edges.detect" in graph["edgefold._public"]
     graphlib.TopologicalSorter(graph).prepare()  # raises CycleError, which lists the cycle
+
+
+def printed_by(program):
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
+    return set(done.stdout.decode().split())
+
+
+@pytest.mark.parametrize("names", ["dir(edgefold)", "exec('from edgefold import *') or globals()"])
+def test_the_public_names_are_there_before_any_is_used(names):
+    assert printed_by(f"import edgefold; print(*({names}))") >= {*ef.__all__}
+
+
+def test_a_command_loads_no_other_command_or_format(tmp_path):
+    Image.new("L", (32, 32)).save(path := tmp_path / "a.jpg")
+    run = f"from edgefold.cli import main; main(['edges', {str(path)!r}])"
+    loaded = printed_by(f"{run}; import sys; print(*sys.modules)")
+    assert "edgefold._io.formats.jpeg" in loaded
+    assert not loaded & {"edgefold._public", "edgefold.cli.measure", "tifffile"}

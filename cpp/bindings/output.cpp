@@ -17,12 +17,8 @@ py::bytes format_csv(const std::vector<std::tuple<Array<double>, int, bool>>& ar
   for (const auto& [values, digits, significant] : arrays) {
     columns.push_back({values.data(), digits, significant});
   }
-  std::string text;
-  {
-    py::gil_scoped_release released;
-    text = output::format_csv(columns, rows);
-  }
-  return py::bytes(text);
+  Buffer<char> memory;
+  return py::bytes(without_gil([&] { return output::format_csv(columns, rows, memory); }));
 }
 
 void draw_segments(Array<std::uint8_t> canvas, const Array<double>& ends,

@@ -2,6 +2,6 @@
 
 import sys
 
-from edgefold.cli import main
+from edgefold.cli import as_process
 
-sys.exit(main())
+sys.exit(as_process())

@@ -13,7 +13,7 @@ import pytest
 
 import edgefold as ef
 import edgefold.dask
-from edgefold.cli import _COMMANDS
+from edgefold.cli import _COMMANDS, _module_of
 
 ROOT = Path(__file__).parents[2]
 PAGES = {
@@ -68,7 +68,7 @@ def test_the_api_page_has_the_true_signatures():
 
 @pytest.mark.parametrize("name", _COMMANDS)
 def test_the_command_line_page_has_each_option(name):
-    _COMMANDS[name].add_arguments(parser := argparse.ArgumentParser(add_help=False))
+    _module_of(name).add_arguments(parser := argparse.ArgumentParser(add_help=False))
     options = re.findall(r"[\[ ](--?[a-z][\w-]*)", parser.format_usage())
     page = PAGES[ROOT / "docs/cli.md"]
     assert [word for word in [f"`{name}`", *options] if word not in page] == []

@@ -17,6 +17,17 @@ def test_decimals_match_pythons(decimals):
     assert fields(Column(values, decimals)) == [f"{v:.{decimals}f}" for v in values]
 
 
+@pytest.mark.parametrize("digits", [1, 3, 5, 8, 9])
+def test_numbers_of_every_length_match_pythons(digits):
+    random = np.random.default_rng(digits)
+    values = 10 ** random.uniform(-6, 4, 5000) * random.choice([1, -1], 5000)
+    places = (digits - 1 - np.floor(np.log10(np.abs(values)))).clip(0).astype(int)
+    expected = [f"{v:.{n}f}" for v, n in zip(values, places, strict=True)]
+    assert fields(Column(values, digits, significant=True)) == expected
+    expected = [f"{round(v, digits) + 0:.{digits}f}" for v in values.tolist()]
+    assert fields(Column(values, digits)) == expected
+
+
 def test_significant_digits_survive_any_magnitude():
     values = -np.pi * 10.0 ** np.arange(-300, 300)
     written = fields(Column(values, 5, significant=True))

@@ -1,5 +1,8 @@
 #include "output/backdrop.hpp"
 
+#include <cstring>
+#include <type_traits>
+
 #include "base/threads.hpp"
 
 namespace edgefold::output {
@@ -32,18 +35,25 @@ void paint_backdrop(const Tile& image, int zoom, std::uint8_t* rgb) {
   RowReader reader(image, statistics);
   const auto [black, white] = display_range(reader);
   const float gain = kWhite / (white - black);
-  const Index width = image.pixels.width, run = 3 * zoom;
+  const Index width = image.pixels.width, row_bytes = 3 * zoom * width;
   std::vector<float> luma(width);
+  std::vector<std::uint32_t> greys(width);
+  std::vector<std::uint8_t> row(row_bytes + 1);  // a pixel is written as four bytes
   for (Index y = 0; y < image.pixels.height; ++y) {
     if (y % 64 == 0) stop_if_interrupted();
     reader.read(y, luma.data());
-    const std::uint8_t* const row = rgb;
-    for (const float value : luma) {
-      const float level = std::min(std::max(0.0f, (value - black) * gain), kWhite);
-      const auto grey = static_cast<std::uint8_t>(level + 0.5f);
-      for (int copy = 0; copy < zoom; ++copy, rgb += 3) rgb[0] = rgb[1] = rgb[2] = grey;
+    for (Index x = 0; x < width; ++x) {
+      const float level = (luma[x] - black) * gain, lit = level > 0 ? level : 0;
+      greys[x] = static_cast<int>((lit < kWhite ? lit : kWhite) + 0.5f) * 0x01010101;
     }
-    for (int copy = 1; copy < zoom; ++copy) rgb = std::copy_n(row, run * width, rgb);
+    auto repeat = [&, to = row.data()](auto copies) mutable {
+      EDGEFOLD_UNROLL(4)
+      for (const std::uint32_t grey : greys) {
+        for (int copy = 0; copy < copies; ++copy, to += 3) std::memcpy(to, &grey, 4);
+      }
+    };
+    zoom == 1 ? repeat(std::integral_constant<int, 1>()) : repeat(zoom);
+    for (int copy = 0; copy < zoom; ++copy) rgb = std::copy_n(row.data(), row_bytes, rgb);
   }
 }
 

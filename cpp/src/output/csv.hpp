@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
+#include <string_view>
 #include <vector>
+
+#include "base/buffer.hpp"
 
 namespace edgefold::output {
 
@@ -15,6 +17,8 @@ struct Column {
 
 // One line for each of `rows` rows, ended by '\n', whatever the locale. NaN is an empty field.
 // A number too large or small for fixed notation is written in full, with an exponent.
-std::string format_csv(const std::vector<Column>& columns, std::size_t rows);
+// The text lies in `memory`, which takes the most that it could need: give some rows at a time.
+std::string_view format_csv(const std::vector<Column>& columns, std::size_t rows,
+                            Buffer<char>& memory);
 
 }  // namespace edgefold::output

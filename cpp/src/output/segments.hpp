@@ -1,10 +1,10 @@
 // Anti-aliased coloured line segments, for edge overlays and needle plots.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+
+#include "base/buffer.hpp"
 
 namespace edgefold::output {
 
@@ -21,33 +21,37 @@ struct Segments {
   std::size_t count;
 };
 
-using Colour = std::array<std::uint8_t, 3>;
+constexpr std::int32_t packed_colour(int red, int green, int blue) {
+  return red | green << 8 | blue << 16;
+}
 
-// Strokes `stroke_width` pixels wide, with round caps. Whatever is off the canvas or not finite is
-// left out.
+// It costs the area of its bounding box, so it should be short.
+struct Stroke {
+  float along_x, along_y;  // a unit vector
+  float half_length;
+  std::int32_t colour;
+};
+
+// Strokes `stroke_width` pixels wide, with round caps. Whatever is off the canvas is left out.
 //
 // A pixel takes the colour of the stroke that covers most of it, and is blended once. So a chain
 // of overlapping segments makes one even line; blending each in turn would bead at every joint.
 class Ink {
  public:
-  Ink(Canvas canvas, double stroke_width)
-      : canvas_(canvas), stroke_width_(stroke_width), layer_(canvas.width * canvas.height) {}
+  Ink(Canvas canvas, double stroke_width);
 
-  // `ends` are x0, y0, x1 and y1.
-  void add(const double* ends, Colour colour, double opacity = 1);
+  // (x, y) is its middle.
+  void add(double x, double y, Stroke stroke, float opacity = 1);
   void blend() const;
 
  private:
-  struct Dab {
-    Colour colour;
-    std::uint8_t coverage;
-  };
-
   Canvas canvas_;
-  double stroke_width_;
-  std::vector<Dab> layer_;
+  float stroke_width_;
+  std::ptrdiff_t stride_;
+  Buffer<std::uint32_t> layer_;  // a colour, with its coverage in the top byte
 };
 
+// Those that are not finite are left out.
 void draw_segments(Canvas canvas, Segments segments, double stroke_width);
 
 }  // namespace edgefold::output

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from edgefold import _core
 from edgefold._edges.results import Edges
 from edgefold._io.images import as_image
+from edgefold._run.quantile import quantile
 
 MAX_ZOOM = 16
 MAX_CANVAS = 64_000_000  # pixels that enlarging may make: 8,000 square, and 200 MB
@@ -59,7 +60,7 @@ def edge_overlay(image: NDArray[Any], edges: Edges, *, zoom: int) -> NDArray[np.
     from edgefold._draw.keys import with_edge_key  # which loads Pillow
 
     canvas = backdrop(image, zoom)
-    full = _OPAQUE_SHARE * float(np.quantile(edges.contrast, _STRONGEST)) if len(edges) else 1
+    full = _OPAQUE_SHARE * quantile(edges.contrast, _STRONGEST) if len(edges) else 1
     draw_edges(canvas, edges, full, zoom=zoom)
     return with_edge_key(canvas, full)
 
@@ -67,12 +68,3 @@ def edge_overlay(image: NDArray[Any], edges: Edges, *, zoom: int) -> NDArray[np.
 def draw_edges(canvas: NDArray[np.uint8], edges: Edges, full_contrast: float, *, zoom: int) -> None:
     """Draw each point as a stroke in the hue of its direction, fainter below `full_contrast`."""
     _core.draw_edges(canvas, edges.x, edges.y, edges.direction, edges.contrast, full_contrast, zoom)
-
-
-def encode_png(picture: NDArray[np.uint8]) -> bytes:
-    """Return the bytes of a PNG file, compressed for speed."""
-    import imagecodecs
-
-    # Enlarged rows repeat, and the UP filter turns them into zeros.
-    up, runs = imagecodecs.PNG.FILTER.UP, imagecodecs.PNG.STRATEGY.RLE
-    return bytes(imagecodecs.png_encode(picture, level=1, strategy=runs, filter=up))

@@ -64,7 +64,7 @@ def _strong_cells(source: Source, contrast: float) -> Source | None:
     if not len(strong):
         return None
 
-    chosen = strong[np.unique(np.arange(_CELLS) * len(strong) // _CELLS)]
+    chosen = strong[sorted({n * len(strong) // _CELLS for n in range(_CELLS)})]
     shape = _CELL, len(chosen) * (_CELL + _GAP)
     pixels, mask = (
         np.zeros(shape + overview.pixels.shape[2:], overview.pixels.dtype),

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from edgefold._io.curves import LINEAR, SRGB, undeclared
 from edgefold._io.files import Picture
+from edgefold._io.png_encoder import encode_png
 
-_PNG_HEADER_END = 33  # the signature and IHDR
 _PROFILE_SAMPLES = 4096
 # sRGB's, as chromaticity and luminance. Only the curve of the original is known here.
 _WHITE_POINT = (0.3127, 0.329, 1.0)
@@ -22,16 +22,13 @@ def fits_png(pixels: NDArray[Any]) -> bool:
 
 
 def as_png(picture: Picture) -> bytes:
-    import imagecodecs
-    from PIL.PngImagePlugin import putchunk
-
-    data, chunk = bytes(imagecodecs.png_encode(picture.pixels, level=3)), io.BytesIO()
+    metadata = {}
     if profile := _profile(picture):
         if picture.encoding.curve == SRGB and _headroom(picture) == 1:
-            putchunk(chunk, b"sRGB", b"\0")
+            metadata[b"sRGB"] = b"\0"
         else:
-            putchunk(chunk, b"iCCP", b"edgefold\0\0" + zlib.compress(profile))
-    return data[:_PNG_HEADER_END] + chunk.getvalue() + data[_PNG_HEADER_END:]
+            metadata[b"iCCP"] = b"edgefold\0\0" + zlib.compress(profile)
+    return encode_png(np.asarray(picture.pixels), metadata)
 
 
 def as_tiff(picture: Picture) -> bytes:

@@ -1,7 +1,6 @@
 """Files that appear whole or not at all."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,7 +10,7 @@ from typing import BinaryIO
 
 def staging_path(target: Path) -> Path:
     """A name beside `target`, so that renaming one to the other is atomic."""
-    return target.with_name(f".edgefold-{secrets.token_hex(8)}.part")
+    return target.with_name(f".edgefold-{os.urandom(8).hex()}.part")
 
 
 @contextmanager

@@ -5,46 +5,49 @@ Each subcommand is a module with `add_arguments(parser)` and `run(arguments) -> 
 """
 
 import argparse
+import gc
+import importlib
 import logging
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from types import ModuleType
 from typing import NoReturn
 
-from edgefold import runtime
-from edgefold.cli import (
-    denoise,
-    edges,
-    info,
-    measure,
-    orientation,
-    ridges,
-    sharpness,
-    smooth,
-    train,
-)
+from edgefold._run.runtime import __version__
 from edgefold.cli._errors import Exit, UsageError, describe, report
 
-_COMMANDS = {
-    "edges": edges,
-    "orientation": orientation,
-    "ridges": ridges,
-    "sharpness": sharpness,
-    "measure": measure,
-    "denoise": denoise,
-    "smooth": smooth,
-    "train": train,
-    "info": info,
-}
+_COMMANDS = (
+    *("edges", "orientation", "ridges", "sharpness", "measure"),
+    *("denoise", "smooth", "train", "info"),
+)
+
+# Once glibc has freed a block of some size, up to 32 MB, it keeps smaller ones for reuse.
+_LARGEST_KEPT_BYTES = 31 << 20
+
+
+def as_process() -> int:
+    """Run `main` in a process that does nothing else, and so can be tuned for it."""
+    bytes(_LARGEST_KEPT_BYTES)  # or each image would wait for fresh pages
+    # Modules hold no garbage, and searching them for it would take as long as an image does.
+    gc.disable()
+    for name in _commands_for(sys.argv[1:]):
+        _module_of(name)
+    gc.freeze()
+    gc.enable()
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, by default the process's own, and return its exit status."""
+    argv = sys.argv[1:] if argv is None else argv
     _quieten_decoders()
     try:
-        arguments = _parser().parse_args(argv)
-        status: int = _COMMANDS[arguments.command].run(arguments)
+        arguments = _parser(_commands_for(argv)).parse_args(argv)
+        status: int = _module_of(arguments.command).run(arguments)
         sys.stdout.flush()
     except UsageError as error:
         report(str(error))
@@ -61,16 +64,26 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
+def _commands_for(argv: Sequence[str]) -> Sequence[str]:
+    """A line that starts with a command has no use for the other commands' modules."""
+    return argv[:1] if argv and argv[0] in _COMMANDS else _COMMANDS
+
+
+def _module_of(command: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{command}")
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see {self.prog} --help)")
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(commands: Sequence[str]) -> argparse.ArgumentParser:
     parser = _Parser(prog="edgefold", description="Measure edges and orientation in images.")
-    parser.add_argument("--version", action="version", version=f"edgefold {runtime()['version']}")
+    parser.add_argument("--version", action="version", version=f"edgefold {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, command in _COMMANDS.items():
+    for name in commands:
+        command = _module_of(name)
         summary = (command.__doc__ or "").partition("\n")[0]
         command.add_arguments(subparsers.add_parser(name, help=summary, description=summary))
     return parser

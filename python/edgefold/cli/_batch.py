@@ -10,17 +10,16 @@ import errno
 import itertools
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import edgefold
-from edgefold._io.files import Picture, open_image
-from edgefold._io.volumes import open_volumes
+from edgefold._io.files import ImageFile, Picture, open_image
+from edgefold._run.map import map as parallel_map
 from edgefold.cli._errors import Exit, UsageError, describe, report
 from edgefold.cli._inputs import Source, find_inputs
-from edgefold.cli._jobs import FILE_ERRORS, Job, OpenSource, PixelBudget, jobs
+from edgefold.cli._jobs import FILE_ERRORS, Job, Opener, OpenSource, PixelBudget, jobs
 from edgefold.cli._outputs import OutputFolder, stamp
 from edgefold.cli._progress import progress
 from edgefold.cli._stacks import StackOutput, needs_stack
@@ -55,6 +54,7 @@ def run_batch(
     process: Process,
     video: ProcessVideo | None = None,
     stacks: bool = False,
+    opener: Callable[..., AbstractContextManager[ImageFile]] = open_image,
 ) -> Exit:
     """Apply `process` to every plane of every input, and print `columns` of its rows.
 
@@ -69,7 +69,14 @@ def run_batch(
     for message in inputs.failures:
         report(message)
 
-    batch = _Batch(arguments, process, outputs, Summary(columns), stacks)
+    batch = _Batch(
+        arguments,
+        process,
+        outputs,
+        Summary(columns),
+        stacks,
+        partial(opener, max_pixels=arguments.max_pixels),
+    )
     for are_videos, sources in itertools.groupby(inputs.sources, lambda source: source.is_video):
         if batch.disk_is_full:
             break
@@ -117,11 +124,13 @@ class _Batch:
         outputs: OutputFolder | None,
         summary: Summary,
         stacks: bool,
+        opener: Opener,
     ) -> None:
         self._arguments = arguments
         self._process = process
         self._outputs = outputs
         self._summary = summary
+        self._opener = opener
         self._stacks = stacks and outputs is not None
         self._stack: StackOutput | None = None  # that is being written
         self._finds_curve = getattr(arguments, "transfer", "") in (None, "auto")
@@ -138,14 +147,14 @@ class _Batch:
 
     def run(self, sources: Sequence[Source]) -> None:
         opened: set[OpenSource] = set()
-        opener = open_volumes if getattr(self._arguments, "volume", False) else open_image
-        planes = jobs(sources, partial(opener, max_pixels=self._arguments.max_pixels), opened)
-        outcomes = edgefold.map(self._attempt, planes, threads=self._arguments.threads)
+        planes = jobs(sources, self._opener, opened)
+        outcomes = parallel_map(self._attempt, planes, threads=self._arguments.threads)
         try:
             with closing(outcomes), progress(len(sources)) as advance:
                 for job, outcome in outcomes:
                     if outcome is not None and not job.input.failed:
                         self._deliver(job, outcome)
+                    del outcome  # the next plane can have its memory
                     if self.disk_is_full:
                         return
                     advance(1 / job.input.pages)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefold import Edges
+from edgefold._edges.results import Edges
 from edgefold._io.tables import Column
+from edgefold._run.quantile import quantile
 from edgefold.cli._summary import TRANSFER_COLUMNS, Row, transfer_cells
 
 _FIGURES = ("width", "height", "points", "noise", "median_blur_px", "median_contrast")
@@ -22,7 +23,7 @@ def summary_row(edges: Edges) -> Row:
 
 
 def _median(values: NDArray[Any]) -> float:
-    return float(np.median(values)) if len(values) else math.nan
+    return quantile(values, 0.5) if len(values) else math.nan
 
 
 def table_columns(edges: Edges) -> dict[str, Column]:

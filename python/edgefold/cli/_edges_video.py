@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefold import Edges
 from edgefold._draw.overlay import draw_edges
+from edgefold._edges.results import Edges
 from edgefold._io.files import Picture
 from edgefold._io.tables import Column, encode_csv
 from edgefold.cli._edge_tables import SUMMARY, summary_row, table_columns

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefold import Edges, detect
-from edgefold._draw.overlay import MAX_CANVAS, MAX_ZOOM, default_zoom, encode_png, largest_zoom
+from edgefold._draw.overlay import MAX_CANVAS, MAX_ZOOM, default_zoom, largest_zoom
+from edgefold._edges.detect import detect
 from edgefold._edges.linked import Linked
 from edgefold._edges.region import Box, detect_in
+from edgefold._edges.results import Edges
 from edgefold._edges.transfer import check_transfer
 from edgefold._io.files import MAX_PIXELS
 from edgefold._io.images import ImageLike
+from edgefold._io.png_encoder import encode_png
 from edgefold._io.vector_formats import ORIGINS
 from edgefold._run.checks import MOST_THREADS
 from edgefold.cli._errors import UsageError, checking_the_call

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefold import Field3D, orientation3d
-from edgefold._draw.overlay import encode_png
 from edgefold._io.files import Picture
+from edgefold._io.png_encoder import encode_png
 from edgefold._io.saving import map_as_tiff
 from edgefold._io.volumes import Stack
+from edgefold._orientation.field3d import Field3D
+from edgefold._orientation.survey3d import orientation3d
 from edgefold.cli._batch import Result
 
 _TENSOR = {

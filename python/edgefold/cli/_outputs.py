@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from edgefold import runtime
 from edgefold._io.writing import staging_path
+from edgefold._run.runtime import runtime
 
 Stamp = tuple[int, int, int]
 

@@ -16,12 +16,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-import edgefold
 from edgefold._draw.overlay import MAX_ZOOM
 from edgefold._edges.detect import first_curve_shown
+from edgefold._edges.results import Edges
 from edgefold._io.curves import SRGB, Encoding
 from edgefold._io.files import Picture
 from edgefold._io.video import Frame, VideoWriter, read_video
+from edgefold._run.map import map as parallel_map
 from edgefold.cli._batch import VideoRows
 from edgefold.cli._errors import report
 from edgefold.cli._inputs import Source
@@ -40,7 +41,7 @@ Draw = Callable[[NDArray[np.uint8], int], None]  # on a canvas, at a zoom
 class Measured(NamedTuple):
     number: int
     frame: Frame
-    edges: edgefold.Edges
+    edges: Edges
     rows: Sequence[Row]
     draw: Draw
 
@@ -53,7 +54,7 @@ Writer = Callable[[Path], AbstractContextManager[Add]]
 class VideoCommand:
     """What a command does with each frame."""
 
-    measure: Callable[[Picture], tuple[edgefold.Edges, Sequence[Row], Draw]]
+    measure: Callable[[Picture], tuple[Edges, Sequence[Row], Draw]]
     columns: Sequence[str]  # of those rows
     number: type[float] | type[Decimal]  # of their fractions
     writers: Mapping[str, Writer]  # by extension, besides the table of frames and the overlay
@@ -88,7 +89,7 @@ def process_video(
         with ExitStack() as opened:
             adders = [opened.enter_context(writers[kind](path)) for kind, path in paths.items()]
             frames = opened.enter_context(closing(read_video(source.path, arguments.max_pixels)))
-            results = edgefold.map(
+            results = parallel_map(
                 partial(_measure, command, encoding), enumerate(frames), threads=arguments.threads
             )
             for measured in opened.enter_context(closing(results)):

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from edgefold import Manifold, denoise
-from edgefold._filtering.denoise import denoise_and_measure
+from edgefold._filtering.denoise import denoise, denoise_and_measure
 from edgefold._io.files import Picture
 from edgefold._io.images import Source
+from edgefold._manifold.manifold import Manifold
 from edgefold.cli._batch import Result, run_batch
 from edgefold.cli._errors import checking_the_call
 from edgefold.cli._filters import add_filter_arguments, filtered

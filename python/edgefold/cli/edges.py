@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from edgefold import Edges
 from edgefold._draw.overlay import edge_overlay
+from edgefold._edges.results import Edges
 from edgefold._io.files import Picture
 from edgefold._io.tables import encode_csv
 from edgefold.cli._batch import Result, VideoRows, run_batch

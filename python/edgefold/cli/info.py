@@ -2,7 +2,7 @@
 
 import argparse
 
-from edgefold import runtime
+from edgefold._run.runtime import runtime
 from edgefold.cli._errors import Exit
 
 

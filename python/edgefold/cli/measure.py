@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import edgefold
 from edgefold._draw.overlay import backdrop
 from edgefold._draw.shapes import RED, draw_shapes
 from edgefold._edges.region import Box
+from edgefold._edges.results import Edges
 from edgefold._io.files import Picture
+from edgefold._measure.shapes import Shapes
+from edgefold._measure.shapes import shapes as find_shapes
 from edgefold.cli import _tolerances
 from edgefold.cli._batch import Result, VideoRows, run_batch
 from edgefold.cli._errors import report
@@ -121,7 +123,7 @@ def _stored_pixel_size(picture: Picture) -> float:
 
 @dataclass(frozen=True)
 class _Measured:
-    shapes: edgefold.Shapes
+    shapes: Shapes
     rows: Sequence[Row]  # one for each shape, then one for each that is missing
     pixel_size: float | None
 
@@ -156,7 +158,7 @@ def _measure(arguments: argparse.Namespace, picture: Picture) -> _Measured:
     height, width = picture.pixels.shape[:2]
     if arguments.roi and (arguments.roi[0] > width - 1 or arguments.roi[1] > height - 1):
         raise ValueError(f"--roi lies outside its {width} x {height} pixels")
-    shapes = edgefold.shapes(detect_with(picture, arguments, arguments.roi))
+    shapes = find_shapes(detect_with(picture, arguments, arguments.roi))
     table, columns = {"id": np.arange(len(shapes)) + 1, **shapes.to_dict()}, _columns(arguments)
     cells = zip(*(_cells(table, name, size or 1) for name in _COLUMNS), strict=True)
     rows: list[Row] = [dict(zip(columns, row, strict=False)) for row in cells]
@@ -199,7 +201,7 @@ def _video(
 ) -> VideoRows:
     from edgefold.cli._video import Draw, VideoCommand, process_video  # which needs the extra
 
-    def measure(picture: Picture) -> tuple[edgefold.Edges, Sequence[Row], Draw]:
+    def measure(picture: Picture) -> tuple[Edges, Sequence[Row], Draw]:
         measured = _measure(arguments, picture)
         notes.update(measured.notes)
         return measured.shapes.edges, measured.summary, measured.draw

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefold import Field, imread, orientation
 from edgefold._draw.needles import needle_overlay
-from edgefold._draw.overlay import encode_png
-from edgefold._io.files import Picture
+from edgefold._io.files import Picture, imread
 from edgefold._io.images import ImageLike
+from edgefold._io.png_encoder import encode_png
 from edgefold._io.saving import map_as_tiff
 from edgefold._io.tables import Column, encode_csv
+from edgefold._io.volumes import open_volumes
+from edgefold._orientation.field import Field
 from edgefold._orientation.summary import ALPHA, as_labels, check_alpha
+from edgefold._orientation.survey import orientation
 from edgefold._orientation.survey3d import check_options as check_volume_options
 from edgefold._orientation.votes import NAMED_WEIGHTS
 from edgefold.cli import _orientation_volume
@@ -108,7 +110,7 @@ def run(arguments: argparse.Namespace) -> int:
     weights = None if arguments.weights == "none" else arguments.weights
     if arguments.volume:
         process = partial(_orientation_volume.process, arguments, weights)
-        return run_batch(arguments, _orientation_volume.SUMMARY, process)
+        return run_batch(arguments, _orientation_volume.SUMMARY, process, opener=open_volumes)
     region = ("label", "x", "y") if arguments.grid else ("label",) if arguments.regions else ()
     counting = {"weights": weights, "alpha": arguments.alpha}
     process = partial(_process, arguments, counting, labels)

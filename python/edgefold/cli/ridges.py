@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from edgefold import RidgePaths, Ridges, ridges
 from edgefold._draw.ridges import ridge_overlay
 from edgefold._io.files import Picture
 from edgefold._io.tables import Column, encode_csv
-from edgefold._ridges.search import POLARITIES, public_options
+from edgefold._ridges.results import RidgePaths, Ridges
+from edgefold._ridges.search import POLARITIES, public_options, ridges
 from edgefold.cli._batch import Result, run_batch
 from edgefold.cli._errors import UsageError, checking_the_call
 from edgefold.cli._options import (

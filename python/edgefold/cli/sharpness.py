@@ -3,9 +3,9 @@
 import argparse
 from functools import partial
 
-from edgefold import sharpness
 from edgefold._io.curves import TABLE
 from edgefold._io.files import Picture
+from edgefold._measure.sharpness import sharpness
 from edgefold.cli._batch import Result, run_batch
 from edgefold.cli._options import (
     add_batch_arguments,

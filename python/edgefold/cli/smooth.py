@@ -5,8 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from edgefold import smooth_along
-from edgefold._filtering.smooth_along import DEFAULT_LENGTH
+from edgefold._filtering.smooth_along import DEFAULT_LENGTH, smooth_along
 from edgefold._io.files import Picture
 from edgefold.cli._batch import Result, run_batch
 from edgefold.cli._errors import checking_the_call

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgefold import Manifold, models
+import edgefold.models as models
+from edgefold._manifold.manifold import Manifold
 from edgefold._manifold.training import Options, check_periods
 from edgefold._run.checks import thread_request
 from edgefold.cli._errors import Exit, UsageError, describe, report

@@ -38,6 +38,11 @@ _GREY, _XYB = 1, 2  # colour spaces
 _CUSTOM = 2  # of a white point or of primaries
 
 
+def is_jpegxl(header: bytes) -> bool:
+    """Recognise the signature of a codestream or a container."""
+    return bool(imagecodecs.jpegxl_check(header))
+
+
 @contextmanager
 def open_jpegxl(file: BinaryIO) -> Iterator[list[Plane]]:
     """Yield the file's one picture, which libjxl turns upright."""
