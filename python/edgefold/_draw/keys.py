@@ -2,6 +2,7 @@
 
 import colorsys
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -52,8 +53,9 @@ def histogram_chart(totals: NDArray[Any], title: str) -> NDArray[np.uint8]:
     width, height = 980, 500
     sheet = _Sheet(np.zeros((height, width, 3), np.uint8))
     margin, shares = _MARGIN * sheet.unit, totals / (totals.sum() or 1)
+    rises = ((height - 2 * margin) * shares / (shares.max() or 1)).tolist()
     for x, place in _columns(margin, width - margin):
-        if rise := (height - 2 * margin) * shares[int(place * len(shares))] / (shares.max() or 1):
+        if rise := rises[int(place * len(rises))]:
             sheet.pen.line((x, height - rise, x, height), _hue(place))
     sheet.write(margin, sheet.unit / 2, f"{title}; the highest bin has {shares.max():.1%}", "la")
     sheet.draw_scale(width)
@@ -106,5 +108,6 @@ def _columns(left: int, right: int) -> list[tuple[int, float]]:
     return [(x, (x + 0.5 - left) / (right - left)) for x in range(left, right)]
 
 
+@lru_cache(maxsize=4096)  # the pictures of a batch have the same scales
 def _hue(place: float) -> tuple[int, ...]:
     return tuple(round(255 * part) for part in colorsys.hsv_to_rgb(place, 1, 1))

@@ -2,7 +2,7 @@
 
 import argparse
 import math
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from edgefold._io.saving import map_as_tiff
 from edgefold._io.tables import Column, encode_csv
 from edgefold._io.volumes import open_volumes
 from edgefold._orientation.field import Field
-from edgefold._orientation.summary import ALPHA, as_labels, check_alpha
+from edgefold._orientation.summary import ALPHA, Dominant, as_labels, check_alpha
 from edgefold._orientation.survey import orientation
 from edgefold._orientation.survey3d import check_options as check_volume_options
 from edgefold._orientation.votes import NAMED_WEIGHTS
@@ -145,11 +145,13 @@ def _process(
     picture: Picture,
 ) -> Result:
     field = _measure(picture, arguments)
+    histogram = cache(partial(field.histogram, **counting))
+    dominant = cache(partial(field.dominant, **counting))
     files = {
         "png": lambda: encode_png(field.to_rgb(picture.pixels, key=True)),
         "needles.png": lambda: encode_png(needle_overlay(picture.pixels, field, arguments.alpha)),
-        "histogram.png": lambda: encode_png(_chart(field, counting)),
-        "csv": lambda: _table(*field.histogram(**counting)),
+        "histogram.png": lambda: encode_png(_chart(histogram()[0], dominant())),
+        "csv": lambda: _table(*histogram()),
     }
     if arguments.maps:
         files["angle_deg.tif"] = lambda: map_as_tiff(np.degrees(field.angle))
@@ -160,7 +162,7 @@ def _process(
     if arguments.grid:
         labels, places = _grid(field.image_shape, arguments.grid)
     if labels is None:
-        columns = _in_degrees(vars(field.dominant(**counting)))
+        columns = _in_degrees(vars(dominant()))
     elif labels.shape != field.image_shape:
         raise ValueError(f"its shape is {field.image_shape}, and that of --regions {labels.shape}")
     else:
@@ -201,12 +203,11 @@ def _rows(field: Field, columns: dict[str, NDArray[Any]]) -> list[Row]:
     ]
 
 
-def _chart(field: Field, counting: dict[str, Any]) -> NDArray[np.uint8]:
+def _chart(totals: NDArray[Any], mean: Dominant) -> NDArray[np.uint8]:
     from edgefold._draw.keys import histogram_chart
 
-    mean = field.dominant(**counting)
     title = f"Mean {math.degrees(mean.angle):.1f}°, order {mean.order:.2f}"
-    return histogram_chart(field.histogram(**counting)[0], title if mean.share else "No angle")
+    return histogram_chart(totals, title if mean.share else "No angle")
 
 
 def _table(totals: NDArray[Any], bin_edges: NDArray[np.float64]) -> bytes:
