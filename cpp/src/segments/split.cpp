@@ -2,7 +2,7 @@
 
 #include "base/buffer.hpp"
 #include "base/threads.hpp"
-#include "contours/rough_sin.hpp"
+#include "segments/rough_sin.hpp"
 #include "segments/tuning.hpp"
 
 namespace edgefold::segments {
