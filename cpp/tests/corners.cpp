@@ -56,7 +56,7 @@ void check_gram(CornerModelKernels::Linearise kernel, const std::vector<double>&
                 double (*model)(const std::vector<double>&, double, double)) {
   const Disc disc = disc_of(random_plane(), 4.5);
   const int n = static_cast<int>(p.size()) - first;
-  constexpr auto at = corners::Equations<1>::at;
+  constexpr auto at = Equations<1>::at;
   std::vector<double> expected(at(n + 1, 0));
   for (int i = 0; i < disc.size; ++i) {
     const double value = model(p, disc.x[i], disc.y[i]);

@@ -1,6 +1,6 @@
 #include "measure/refit.hpp"
 
-#include <Eigen/Cholesky>
+#include "corners/marquardt.hpp"
 
 namespace edgefold::measure {
 namespace {
@@ -13,12 +13,13 @@ constexpr double kPreference = 1.3, kAllowance = 0.01;
 constexpr double kDeepestClip = 6;     // a step is at most this many times what shows of it
 constexpr double kClipMargin = 0.015;  // of the range; compression leaves a clipped part uneven
 constexpr double kKnee = 0.35;  // of a step, times its width: what it climbs in most of a pixel
-constexpr int kIterations = 16;
+constexpr int kMostSteps = 15;
+constexpr double kLeastGain = 0.003;  // of the squared error
 
 // A value is kBase + kHeight * a profile. A step's kFirst and kSecond are its place across the edge
 // and its tilt; a spot's are its centre.
 enum Parameter { kBase, kHeight, kWidth, kFirst, kSecond, kParameters };
-using Parameters = Eigen::Matrix<double, kParameters, 1>;
+using Parameters = std::array<double, kParameters>;
 
 using Limits = Refitter::Limits;
 
@@ -32,53 +33,40 @@ double step(const Parameters& p, const Pixel& at, Parameters& slopes) {
   const double t = (at.across - p[kFirst] - p[kSecond] * at.along) / p[kWidth];
   const double profile = 0.5 * std::erfc(-t / std::sqrt(2.0)),
                fall = -p[kHeight] * std::exp(-t * t / 2) / (std::sqrt(2 * kHalfTurn) * p[kWidth]);
-  slopes << 1, profile, fall * t, fall, fall * at.along;
+  slopes = {1, profile, fall * t, fall, fall * at.along};
   return p[kBase] + p[kHeight] * profile;
 }
 
 double spot(const Parameters& p, const Pixel& at, Parameters& slopes) {
   const double u = (at.across - p[kFirst]) / p[kWidth], v = (at.along - p[kSecond]) / p[kWidth];
   const double profile = std::exp(-(u * u + v * v) / 2), rise = p[kHeight] * profile / p[kWidth];
-  slopes << 1, profile, rise * (u * u + v * v), rise * u, rise * v;
+  slopes = {1, profile, rise * (u * u + v * v), rise * u, rise * v};
   return p[kBase] + p[kHeight] * profile;
 }
 
-// Levenberg-Marquardt. Returns the RMS residual.
+// Returns the RMS residual.
 template <class Model>
 double fit(Model model, const std::vector<Pixel>& pixels, Limits limits, Parameters& best) {
-  using Matrix = Eigen::Matrix<double, kParameters, kParameters>;
-  const double tallest = kDeepestClip * (limits.high - limits.low);
-  Parameters trial = best, pull = Parameters::Zero();
-  Matrix normal = Matrix::Identity();
-  double least = HUGE_VAL, damping = 1e-3;
   const auto known = std::count_if(pixels.begin(), pixels.end(), [&](const Pixel& pixel) {
     return pixel.value > limits.low && pixel.value < limits.high;
   });
   if (known < 2 * kParameters) return HUGE_VAL;
-  for (int iteration = 0; iteration < kIterations; ++iteration) {
-    Matrix trial_normal = Matrix::Zero();
-    Parameters trial_pull = Parameters::Zero(), slopes;
-    double sum = 0;
+  const auto linearise = [&](const Parameters& p, Equations<kParameters, double>& equations) {
+    equations = {};
+    Parameters slopes;
     for (const Pixel& pixel : pixels) {
-      const double value = model(trial, pixel, slopes);
+      const double value = model(p, pixel, slopes);
       // Any light beyond a limit explains a pixel at that limit.
-      if (std::min(value, pixel.value) >= limits.high || std::max(value, pixel.value) <= limits.low)
-        continue;
-      const double error = pixel.value - value;
-      sum += error * error, trial_pull += error * slopes;
-      trial_normal.noalias() += slopes * slopes.transpose();
+      if (std::min(value, pixel.value) < limits.high && std::max(value, pixel.value) > limits.low)
+        equations.add(slopes, pixel.value - value);
     }
-    const bool better = sum < least && std::abs(trial[kHeight]) <= tallest,
-               settled = std::abs(least - sum) < 0.01 * sum;
-    if (better) best = trial, normal = trial_normal, pull = trial_pull, least = sum;
-    if (settled) break;
-    damping *= better ? 0.2 : 20;
-    Matrix damped = normal;
-    damped.diagonal() *= 1 + damping;
-    trial = best + damped.ldlt().solve(pull);
+    if (!(std::abs(p[kHeight]) <= kDeepestClip * (limits.high - limits.low))) equations.rule_out();
+  };
+  const double squares = minimise(best, kMostSteps, kLeastGain, linearise, [](auto& trial, double) {
     trial[kWidth] = std::max(trial[kWidth], std::sqrt(kAperture));
-  }
-  return std::sqrt(least / static_cast<double>(known - kParameters));
+    return true;
+  });
+  return std::sqrt(squares / static_cast<double>(known - kParameters));
 }
 
 // Those within `length` across and `breadth` along, of a place `centre` px across from the point.
@@ -133,16 +121,16 @@ Reading as_clipped_step(Window window, double width, double curvature) {
   // It starts beyond each limit that it meets, or nothing would pull it further.
   constexpr double kBeyond = 0.3;
   const double below = kBeyond * window.below, above = kBeyond * window.above, span = window.span();
-  Parameters p(window.low - below * span, (1 + below + above) * span, (1 + below + above) * width,
-               (above - below) * width, 0);
+  Parameters p{window.low - below * span, (1 + below + above) * span, (1 + below + above) * width,
+               (above - below) * width, 0};
   const double residual = fit(step, window.pixels, window.limits, p);
   return {p[kWidth], residual / span};
 }
 
 // `centre` is positive for a bright one. Read as a step, a spot has 0.7 of its width.
 Reading as_spot(const Window& window, double width, double centre) {
-  Parameters p(centre > 0 ? window.low : window.high, std::copysign(window.span(), centre),
-               width / 0.7, centre, 0);
+  Parameters p{centre > 0 ? window.low : window.high, std::copysign(window.span(), centre),
+               width / 0.7, centre, 0};
   const double residual = fit(spot, window.pixels, window.limits, p);
   return {p[kWidth], residual / window.span()};
 }
