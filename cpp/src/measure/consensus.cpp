@@ -17,12 +17,30 @@ constexpr double kStraightCredit = 0.02;  // enough to find a flat arc where the
 
 using Random = std::minstd_rand;  // the standard fixes its sequence
 
+// An ellipse whose feet are right to first order, which is all that a narrow band needs. The true
+// foot of a point far from a thin ellipse takes twenty times as long.
+struct RoughEllipse : Ellipse {
+  RoughEllipse(const Ellipse& exact = {}) : Ellipse(exact) {}
+
+  Foot foot(const Point& p) const {
+    const double u = (p.x - x) * dx + (p.y - y) * dy, v = (p.y - y) * dx - (p.x - x) * dy;
+    // The level is major * minor on the ellipse, and grows in proportion from its centre.
+    const double c = u * minor, s = v * major, level = norm(c, s), inverse = 1 / level;
+    const double to_unit = 1 / norm(c * minor, s * major);
+    const double nu = c * minor * to_unit, nv = s * major * to_unit;
+    return {(level - major * minor) * level * to_unit, nu * dx - nv * dy, nu * dy + nv * dx,
+            (c * dx - s * dy) * inverse, (c * dy + s * dx) * inverse};
+  }
+};
+
 // A few points from a neighbourhood of random size, so that one object among many gets its turn.
 Points draw_sample(const Points& points, int count, Random& random) {
   const Point& seed = points[random() % points.size()];
   const int rivals = 1 << random() % 5;
   const auto away = [&](const Point& p) { return std::abs(p.x - seed.x) + std::abs(p.y - seed.y); };
-  Points sample{seed};
+  Points sample;
+  sample.reserve(count);
+  sample.push_back(seed);
   while (static_cast<int>(sample.size()) < count) {
     const Point* nearest = &points[random() % points.size()];
     for (int k = 1; k < rivals; ++k) {
@@ -39,31 +57,40 @@ double vote(const Point& p, const Foot& foot, double band) {
   return supports(p, foot, band) ? 1 - foot.distance * foot.distance / (band * band) : 0;
 }
 
-Points held_by(const Line& line, const Points& points, double band) {
-  Points held;
-  std::copy_if(points.begin(), points.end(), std::back_inserter(held),
-               [&](const Point& p) { return supports(p, line.foot(p), band); });
-  return held;
+std::size_t count_held(const Line& line, const Points& points, double band) {
+  return std::count_if(points.begin(), points.end(),
+                       [&](const Point& p) { return supports(p, line.foot(p), band); });
 }
 
 // Of the supporters, the share that a line holds too. The best of a few chords says roughly where
 // that lies, and is refitted, since a band wide enough for a chord would hold a low cap whole.
 double straight_share(const Points& supporters, const Points& voters, double band) {
   const std::size_t count = supporters.size();
-  Points most;
+  std::size_t most = 0;
+  Line best{};
   for (std::size_t k = 0; k < 6 && count > 0; ++k) {
     const Point &a = supporters[k * count / 6], &b = supporters[(2 * k + 5) * count / 12 % count];
     const double length = gap(a, b);
     if (length < band) continue;
-    Points held = held_by({a.x, a.y, (b.x - a.x) / length, (b.y - a.y) / length}, supporters, band);
-    if (held.size() > most.size()) most = std::move(held);
+    const Line chord{a.x, a.y, (b.x - a.x) / length, (b.y - a.y) / length};
+    if (const std::size_t held = count_held(chord, supporters, band); held > most)
+      most = held, best = chord;
   }
-  if (most.size() < Line::size) return 0;
-  const auto line = Line::through(most);
+  if (most < Line::size) return 0;
+  Points run;
+  run.reserve(most);
+  std::copy_if(supporters.begin(), supporters.end(), std::back_inserter(run),
+               [&](const Point& p) { return supports(p, best.foot(p), band); });
+  const auto line = Line::through(run);
   if (!line) return 0;
-  const double share = 1.0 * std::max(most.size(), held_by(*line, supporters, band).size()) / count;
+  const double share = 1.0 * std::max(most, count_held(*line, supporters, band)) / count;
   // A shape that is mostly part of a straight run, and holds fewer than the run, only crosses it.
-  return share > 0.5 && held_by(*line, voters, band).size() >= count ? 1 : share;
+  return share > 0.5 && count_held(*line, voters, band) >= count ? 1 : share;
+}
+
+bool is_straight(const Points& sample, double band) {
+  const auto line = Line::through(sample);
+  return line && count_held(*line, sample, band) == sample.size();
 }
 
 template <class Shape>
@@ -90,13 +117,17 @@ class Search {
     for (int trial = 0; trial < kMostTrials && !is_done(trial, least_share); ++trial) {
       stop_if_interrupted();
       const bool elsewhere = trial % 2 && best_.others.size() >= Shape::size;
-      consider(
-          Shape::through(draw_sample(elsewhere ? best_.others : voters_, Shape::size, random_)));
+      const Points sample = draw_sample(elsewhere ? best_.others : voters_, Shape::size, random_);
+      // It would gather a straight run, at length, and that can no longer win.
+      if (kIsCurve && best_.score >= kStraightCredit && is_straight(sample, band_)) continue;
+      consider(Shape::through(sample));
     }
     return best_;
   }
 
  private:
+  static constexpr bool kIsCurve = !std::is_same_v<Shape, Line>;
+
   bool is_done(int trials, double least_share) const {
     if (best_.held > 0.9 && 1 - best_.held <= best_.merit) return true;
     return trials * std::pow(std::max(best_.merit, least_share), Shape::size) > kCleanSamples;
@@ -125,10 +156,11 @@ class Search {
     }
     if (score <= best_.score) return;
     Points supporters, others;
+    supporters.reserve(voters_.size()), others.reserve(voters_.size());
     for (std::size_t i = 0; i < voters_.size(); ++i)
       (votes[i] > 0 ? supporters : others).push_back(voters_[i]);
     double credit = 1;
-    if constexpr (!std::is_same_v<Shape, Line>)
+    if constexpr (kIsCurve)
       credit = std::max(1 - straight_share(supporters, voters_, band_), kStraightCredit);
     const double held = 1.0 * supporters.size() / voters_.size();
     if (credit * score > best_.score)
@@ -145,12 +177,13 @@ class Search {
 
 template <class Shape>
 std::optional<Shape> consensus(const Points& points, double band) {
+  using Trial = std::conditional_t<std::is_same_v<Shape, Ellipse>, RoughEllipse, Shape>;
   constexpr double kMost = 0.5;
   if (points.size() > kFewVoters) {
-    Search<Shape> quick(points, kFewVoters, band);
+    Search<Trial> quick(points, kFewVoters, band);
     if (const auto& found = quick.run(kMost); found.merit > kMost) return found.shape;
   }
-  return Search<Shape>(points, kManyVoters, band).run(0).shape;
+  return Search<Trial>(points, kManyVoters, band).run(0).shape;
 }
 
 template std::optional<Line> consensus(const Points&, double);
