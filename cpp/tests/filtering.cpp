@@ -267,6 +267,13 @@ TEST_ON_EACH_ISA(plane_kernels_match_their_twins) {
       CHECK_NEAR(to(4, x), own + share * (between(x / 2 + (x % 2 ? 1 : -1)) - own), 1e-6);
     }
 
+    for (const int channels : {3, 4}) {
+      std::vector<float> pixels(channels * count);
+      table.interleave(&from(1, 0), Sheet::kStride, count, channels, pixels.data());
+      for (Index i = 0; i < channels * count; ++i)
+        CHECK(pixels[i] == (i % channels < 3 ? from(1 + i % channels, i / channels) : 0));
+    }
+
     std::vector<std::uint8_t> bytes(count, 100);
     std::vector<std::uint16_t> words(count, 65'400);
     table.difference(&from(3, 0), &from(0, 1), count, &to(5, 0));

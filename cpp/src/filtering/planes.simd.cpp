@@ -1,6 +1,7 @@
 #include "filtering/plane_kernels.hpp"
 #include "image/pixel_kernels.hpp"
 #include "simd/shorts.hpp"
+#include "simd/sideways.hpp"
 #include "simd/slides.hpp"
 
 namespace edgefold {
@@ -93,17 +94,28 @@ void dither(float* row, float unit, Size y, Size x, Size count) {
 }
 
 // The compiler vectorises this.
-template <int kChannels>
-void interleave_as(const float* EDGEFOLD_RESTRICT planes, Size stride, Size count,
-                   float* EDGEFOLD_RESTRICT to) {
+void interleave_three(const float* EDGEFOLD_RESTRICT planes, Size stride, Size count,
+                      float* EDGEFOLD_RESTRICT to) {
   for (Size i = 0; i < count; ++i) {
-    EDGEFOLD_UNROLL(4)
-    for (int k = 0; k < kChannels; ++k) to[i * kChannels + k] = k < 3 ? planes[k * stride + i] : 0;
+    EDGEFOLD_UNROLL(3)
+    for (int k = 0; k < 3; ++k) to[3 * i + k] = planes[k * stride + i];
   }
 }
 
 void interleave(const float* planes, Size stride, Size count, int channels, float* to) {
-  (channels == 3 ? interleave_as<3> : interleave_as<4>)(planes, stride, count, to);
+  if (channels == 3) return interleave_three(planes, stride, count, to);
+  Size i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    Floats rows[] = {load(planes + i), load(planes + stride + i), load(planes + 2 * stride + i), 0};
+    transpose_within_quads(rows);
+    for (int first = 0; first < 4; first += kQuads) {
+      transpose_quads(rows + first, 1);
+      for (int k = 0; k < kQuads; ++k) store(to + 4 * (i + 4 * k + first), rows[first + k]);
+    }
+  }
+  for (; i < count; ++i) {
+    for (int k = 0; k < 4; ++k) to[4 * i + k] = k < 3 ? planes[k * stride + i] : 0;
+  }
 }
 
 // The sums are twice as wide as the values, which the compiler vectorises well.
