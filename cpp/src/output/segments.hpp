@@ -5,6 +5,8 @@
 #include <cstdint>
 
 #include "base/buffer.hpp"
+#include "output/ink_kernels.hpp"
+#include "simd/dispatch.hpp"
 
 namespace edgefold::output {
 
@@ -25,13 +27,6 @@ constexpr std::int32_t packed_colour(int red, int green, int blue) {
   return red | green << 8 | blue << 16;
 }
 
-// It costs the area of its bounding box, so it should be short.
-struct Stroke {
-  float along_x, along_y;  // a unit vector
-  float half_length;
-  std::int32_t colour;
-};
-
 // Strokes `stroke_width` pixels wide, with round caps. Whatever is off the canvas is left out.
 //
 // A pixel takes the colour of the stroke that covers most of it, and is blended once. So a chain
@@ -41,14 +36,17 @@ class Ink {
   Ink(Canvas canvas, double stroke_width);
 
   // (x, y) is its middle.
-  void add(double x, double y, Stroke stroke, float opacity = 1);
-  void blend() const;
+  void add(double x, double y, const Stroke& stroke, float opacity = 1) {
+    kernels_.add(dabs_, x, y, stroke, stroke_width_, opacity);
+  }
+  void blend() const { kernels_.blend(dabs_, rgb_); }
 
  private:
-  Canvas canvas_;
+  const InkKernels& kernels_ = kernels<InkKernels>();
+  std::uint8_t* rgb_;
   float stroke_width_;
-  std::ptrdiff_t stride_;
-  Buffer<std::uint32_t> layer_;  // a colour, with its coverage in the top byte
+  Buffer<std::int32_t> memory_;
+  Dabs dabs_;
 };
 
 // Those that are not finite are left out.

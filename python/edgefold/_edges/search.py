@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -14,9 +14,11 @@ from edgefold._edges.results import Edges
 from edgefold._io import tiling
 from edgefold._io.curves import Encoding
 from edgefold._io.images import Image
-from edgefold._ridges.results import Ridges
 
-Points = TypeVar("Points", Edges, Ridges)
+if TYPE_CHECKING:
+    from edgefold._ridges.results import Ridges
+
+Points = TypeVar("Points", Edges, "Ridges")
 
 # glibc gives a block over 32 MB pages of its own, which cost nothing until written and grow without
 # a copy. A smaller one would leave a hole in the heap each time it moved.
