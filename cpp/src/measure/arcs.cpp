@@ -76,8 +76,9 @@ std::optional<Guess<Shape>> trimmed_fit(const Points& points) {
     stop_if_interrupted();
     const auto shape = Shape::through(nearest);
     if (!shape) return {};
+    const Rough<Shape> rough = *shape;
     for (std::size_t i = 0; i < points.size(); ++i)
-      order[i] = {std::abs(shape->foot(points[i]).distance), i};
+      order[i] = {std::abs(rough.foot(points[i]).distance), i};
     std::nth_element(order.begin(), order.begin() + kept, order.end());
     nearest.resize(kept);
     double squares = 0;

@@ -17,22 +17,6 @@ constexpr double kStraightCredit = 0.02;  // enough to find a flat arc where the
 
 using Random = std::minstd_rand;  // the standard fixes its sequence
 
-// An ellipse whose feet are right to first order, which is all that a narrow band needs. The true
-// foot of a point far from a thin ellipse takes twenty times as long.
-struct RoughEllipse : Ellipse {
-  RoughEllipse(const Ellipse& exact = {}) : Ellipse(exact) {}
-
-  Foot foot(const Point& p) const {
-    const double u = (p.x - x) * dx + (p.y - y) * dy, v = (p.y - y) * dx - (p.x - x) * dy;
-    // The level is major * minor on the ellipse, and grows in proportion from its centre.
-    const double c = u * minor, s = v * major, level = norm(c, s), inverse = 1 / level;
-    const double to_unit = 1 / norm(c * minor, s * major);
-    const double nu = c * minor * to_unit, nv = s * major * to_unit;
-    return {(level - major * minor) * level * to_unit, nu * dx - nv * dy, nu * dy + nv * dx,
-            (c * dx - s * dy) * inverse, (c * dy + s * dx) * inverse};
-  }
-};
-
 // A few points from a neighbourhood of random size, so that one object among many gets its turn.
 Points draw_sample(const Points& points, int count, Random& random) {
   const Point& seed = points[random() % points.size()];
@@ -177,13 +161,12 @@ class Search {
 
 template <class Shape>
 std::optional<Shape> consensus(const Points& points, double band) {
-  using Trial = std::conditional_t<std::is_same_v<Shape, Ellipse>, RoughEllipse, Shape>;
   constexpr double kMost = 0.5;
   if (points.size() > kFewVoters) {
-    Search<Trial> quick(points, kFewVoters, band);
+    Search<Rough<Shape>> quick(points, kFewVoters, band);
     if (const auto& found = quick.run(kMost); found.merit > kMost) return found.shape;
   }
-  return Search<Trial>(points, kManyVoters, band).run(0).shape;
+  return Search<Rough<Shape>>(points, kManyVoters, band).run(0).shape;
 }
 
 template std::optional<Line> consensus(const Points&, double);

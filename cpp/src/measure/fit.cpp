@@ -31,6 +31,7 @@ template <class Shape>
 Shape sided_with_most(const Shape& start, const Points& points, double band) {
   constexpr int kSteps = 5;
   Points sample;
+  sample.reserve(points.size() / sampling_step(2 * points.size()) + 1);
   for (std::size_t i = 0; i < points.size(); i += sampling_step(2 * points.size()))
     if (supports(points[i], start.foot(points[i]), band)) sample.push_back(points[i]);
   Descent<Shape> descent(start, sample);

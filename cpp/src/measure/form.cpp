@@ -52,6 +52,7 @@ class Cells {
       if (cell && !cell->is_held && (held[i] > 0 || std::abs(distance) < std::abs(cell->distance)))
         *cell = {static_cast<int>(cell - all_.data()), place, distance, held[i] > 0};
     }
+    filled.reserve(size);
     for (Cell& cell : all_)
       if (cell.number >= 0) filled.push_back(&cell);
   }
@@ -85,15 +86,16 @@ class Trend {
  public:
   Trend(const Cells& cells, double form, double perimeter) {
     std::vector<const Cell*> near;
+    near.reserve(cells.filled.size());
     for (const Cell* cell : cells.filled)
       if (std::abs(cell->distance) < kNoWeight * form) near.push_back(cell);
     const std::size_t count = near.size(), hops = 2 * std::min(kTrendWindows, count / kLeastWindow);
     for (std::size_t k = 0; k < hops; ++k) {
       const std::size_t first = k ? (k - 1) * count / hops : count - count / hops;
       const std::size_t size = 2 * count / hops, last = (first + size - 1) % count;
-      std::vector<double> distances;
+      std::vector<double> distances(size);
       for (std::size_t j = 0; j < size; ++j)
-        distances.push_back(near[(first + j) % count]->distance);
+        distances[j] = near[first + j < count ? first + j : first + j - count]->distance;
       const bool is_whole =
           (k || cells.is_loop) && cells.steps(*near[first], *near[last]) < 1.5 * size;
       const Expected expected =
@@ -184,6 +186,8 @@ Weighing weigh(const Outline& outline, const Weights& held, double most_form) {
 
   std::vector<std::size_t> sample;
   std::vector<double> stds, stairs, sizes;
+  const std::size_t most = held.size() / sampling_step(count) + 1;
+  sample.reserve(most), stds.reserve(most), stairs.reserve(most), sizes.reserve(most);
   for (std::size_t i = 0; i < held.size(); i += sampling_step(count)) {
     if (held[i] == 0 || !runs_along(points[i], feet[i])) continue;
     sample.push_back(i), sizes.push_back(std::abs(feet[i].distance));
@@ -192,14 +196,15 @@ Weighing weigh(const Outline& outline, const Weights& held, double most_form) {
   Weighing result{Weights(held.size()), std::vector<bool>(held.size())};
   if (sample.empty()) return result;
   // No point counts as surer than the median one.
-  const double noise = median(stds), least = std::max(noise, kSigmaPerStair * median(stairs));
+  const double noise = median(std::move(stds)),
+               least = std::max(noise, kSigmaPerStair * median(std::move(stairs)));
   const double form = std::max(std::min(sigma_of(sizes, parameters), most_form), least);
 
   Cells cells(outline, held, low, high, count);
   Trend trend(cells, form, perimeter);
   for (std::size_t k = 0; k < sample.size(); ++k)
     sizes[k] = std::abs(feet[sample[k]].distance - trend(places[sample[k]]).level);
-  const double roughness = std::clamp(sigma_of(sizes, parameters), least, form);
+  const double roughness = std::clamp(sigma_of(std::move(sizes), parameters), least, form);
   find_wear(cells, trend, roughness, form);
 
   InterruptPoll poll;

@@ -10,6 +10,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <type_traits>
 #include <vector>
 
 #include "base/compiler.hpp"
@@ -85,6 +86,25 @@ struct Ellipse {
   Ellipse moved(const double* step) const;
   double perimeter() const;
 };
+
+// An ellipse whose feet are right to first order, which is all that a narrow band needs. The true
+// foot of a point far from a thin ellipse takes twenty times as long.
+struct RoughEllipse : Ellipse {
+  RoughEllipse(const Ellipse& exact = {}) : Ellipse(exact) {}
+
+  Foot foot(const Point& p) const {
+    const double u = (p.x - x) * dx + (p.y - y) * dy, v = (p.y - y) * dx - (p.x - x) * dy;
+    // The level is major * minor on the ellipse, and grows in proportion from its centre.
+    const double c = u * minor, s = v * major, level = norm(c, s), inverse = 1 / level;
+    const double to_unit = 1 / norm(c * minor, s * major);
+    const double nu = c * minor * to_unit, nv = s * major * to_unit;
+    return {(level - major * minor) * level * to_unit, nu * dx - nv * dy, nu * dy + nv * dx,
+            (c * dx - s * dy) * inverse, (c * dy + s * dx) * inverse};
+  }
+};
+
+template <class Shape>
+using Rough = std::conditional_t<std::is_same_v<Shape, Ellipse>, RoughEllipse, Shape>;
 
 // Whether the point's edge runs along the shape: its normal is unknown, or within the angle of this
 // cosine, either way.

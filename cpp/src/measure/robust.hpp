@@ -8,12 +8,26 @@ namespace edgefold::measure {
 
 using Weights = std::vector<double>;  // one for each point; 0 leaves it out
 
-// The upper median; 0 of no values.
+// The upper median; 0 of no values. This is Hoare's selection without a branch on any value, as
+// std::nth_element spends most of its time on those that it fails to foresee.
 inline double median(std::vector<double> values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + values.size() / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
+  for (std::size_t rank = values.size() / 2; !values.empty();) {
+    const std::size_t count = values.size();
+    const double a = values[count / 4], b = values[count / 2], c = values[3 * count / 4],
+                 pivot = std::max(std::min(a, b), std::min(std::max(a, b), c));
+    std::size_t below = 0, above = 0, kept = 0;
+    for (const double value : values) below += value<pivot, above += value> pivot;
+    if (rank < below) {
+      for (const double value : values) values[kept] = value, kept += value < pivot;
+    } else if (rank >= count - above) {
+      for (const double value : values) values[kept] = value, kept += value > pivot;
+      rank -= count - above;
+    } else {
+      return pivot;
+    }
+    values.resize(kept);
+  }
+  return 0;
 }
 
 // The step that takes an even sample of a few hundred from `count` things. It is odd, so as not to

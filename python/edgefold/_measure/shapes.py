@@ -111,7 +111,9 @@ class Shapes(ReadOnly, Sequence[Fit]):
         """The points that some shape left out, and no other counts."""
         indices = np.concatenate([shape.indices for shape in self._shapes])
         inliers = np.concatenate([fit.inliers for fit in self])
-        return np.setdiff1d(indices[~inliers], indices[inliers])
+        is_counted = np.zeros(len(self.edges), bool)
+        is_counted[indices[inliers]] = True
+        return np.compress(~is_counted[indices], indices)
 
     def trace(self, number: int) -> NDArray[np.float64]:
         """(n, 2) vertices of a polyline along a shape, from its first point to its last."""
