@@ -56,6 +56,13 @@ def test_the_public_names_are_there_before_any_is_used(names):
     assert printed_by(f"import edgefold; print(*({names}))") >= {*ef.__all__}
 
 
+def test_a_patched_name_stays_patched(monkeypatch):
+    monkeypatch.setattr(ef, "detect", None)
+    assert not hasattr(ef, "no_such_name")
+    assert "detect" in dir(ef)
+    assert ef.detect is None
+
+
 def test_a_command_loads_no_other_command_or_format(tmp_path):
     Image.new("L", (32, 32)).save(path := tmp_path / "a.jpg")
     run = f"from edgefold.cli import main; main(['edges', {str(path)!r}])"

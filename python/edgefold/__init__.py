@@ -14,8 +14,8 @@ else:
     def _load() -> None:
         from edgefold import _public
 
-        names = *_public.__all__, "__all__", "map"
-        globals().update({name: getattr(_public, name) for name in names})
+        for name in (*_public.__all__, "__all__", "map"):
+            globals().setdefault(name, getattr(_public, name))
 
     def __getattr__(name: str) -> object:
         if name == "__all__" or not name.startswith("_"):
