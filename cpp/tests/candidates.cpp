@@ -68,6 +68,23 @@ bool is_maximum(const Block& block, int y, int x) {
          (is_steep(rival(false)) && own >= 0.8f * rival(false) && own >= rival(true));
 }
 
+double light_at(const Block& block, Place at, int colour) {
+  double light = 0;
+  for (int k = 0; k < block.channels; ++k)
+    light += kOpponentColours[k][colour] * smooth_at(block, at, k);
+  return light;
+}
+
+// The light in a code at the least, to the power of 2 or, with a `sign` of -1, of -2. Logarithms
+// are taken as straight within each octave.
+double squared_light_in_code(const Curve& curve, double light, int sign = 1) {
+  int octave;
+  const double part = 2 * std::frexp(std::clamp<double>(light, curve.darkest, 1), &octave) - 1,
+               power = sign * Curve::kSpreadPower * (octave - 1 + part);
+  return std::pow(curve.spread, sign) * (1 + power - std::floor(power)) *
+         std::exp2(std::floor(power));
+}
+
 // Below this, no edge could stand out from the noise, or reach the floor however soft it were.
 double least_energy(const BlockCase& scene, Place at) {
   const Thresholds& asked = scene.thresholds;
@@ -76,15 +93,10 @@ double least_energy(const BlockCase& scene, Place at) {
                    kWeakSignificance * kGradientNoise * asked.surroundings.least_noise,
                    asked.surroundings.least_floor / softest);
   if (scene.transfer.is_linear()) return 4 * gradient * gradient;
-  return std::pow(2 * gradient / asked.codes, 2) * asked.curve.spread *
-         std::clamp<double>(smooth_at(scene.block, at, 0), asked.curve.darkest, 1);
-}
-
-double light_at(const Block& block, Place at, int colour) {
-  double light = 0;
-  for (int k = 0; k < block.channels; ++k)
-    light += kOpponentColours[k][colour] * smooth_at(block, at, k);
-  return light;
+  double darkest = 1;
+  for (int colour = 0; colour < scene.block.channels; ++colour)
+    darkest = std::min(darkest, light_at(scene.block, at, colour));
+  return std::pow(2 * gradient / asked.codes, 2) * squared_light_in_code(asked.curve, darkest);
 }
 
 // The chord of the curve, between the extremes of each colour on the two sides of an edge. `change`
@@ -151,18 +163,23 @@ struct Peak : Decisions {
                std::sqrt(width * width + kGradientVariance);
     const int aside = bin((3 * tangent + 3.5) / 7, 7) - 3;
     const double floor = kPeakContrastMargin * asked.surroundings.least_floor;
-    double units = 1, steepest = 1;
+    double units = 1, steepest = 1;  // the second is at the dark side of the lone step
     if (!scene.transfer.is_linear()) {
       const double change[] = {mix[0] * slope, mix[1] * slope, mix[2] * slope};
       units = asked.codes * codes_per_light(scene, at, change, aside,
                                             (5 + 0.6 * tangent * tangent) / std::hypot(width, 1));
-      double darkest = 1;
-      for (int colour = 0; colour < block.channels; ++colour)
-        darkest = std::min(darkest, light_at(block, at, colour));
-      steepest = asked.codes /
-                 std::sqrt(asked.curve.spread * std::max<double>(darkest, asked.curve.darkest));
+      double squared = 0;
+      for (int colour = 0; colour < block.channels; ++colour) {
+        double share = 0;
+        for (int k = 0; k < block.channels; ++k) share += kOpponentColours[k][colour] * mix[k];
+        const double dark = light_at(block, at, colour) - std::abs(share) * contrast / 2;
+        squared += share * share * squared_light_in_code(asked.curve, dark, -1);
+      }
+      steepest = asked.codes * std::sqrt(squared / block.channels);
     }
-    const bool is_clear = above(std::min(units, steepest) * contrast, floor);
+    const bool is_clear =
+        above(std::min(units, steepest) * contrast, floor) &&
+        above(steepest * std::abs(slope) * secant, kWeakSignificance * kGradientNoise * noise);
     contrast *= units;
     slope *= units;
     for (double& weight : mix) weight *= units;
@@ -260,7 +277,8 @@ TEST_ON_EACH_ISA(finding_maxima_matches_its_twin) {
   CHECK(total > 10000);
 }
 
-// The twin has no quick first test for faint peaks, so this also shows that none is lost to it.
+// The twin has no test of three energies for faint peaks, so this also shows that none is lost to
+// it.
 TEST_ON_EACH_ISA(describing_peaks_matches_its_twin) {
   const auto maxima = std::make_unique<Maxima>();
   const auto peaks = std::make_unique<Peaks>();

@@ -97,9 +97,10 @@ struct RealFit : Decisions {
 
     const double noise = scene.thresholds.surroundings.pixel_over_noise * peaks.noise[i],
                  gap = (kRealCellGap + kCurvedGap * std::abs(curvature)) * contrast;
-    hopeful = peaks.significance[i] > kStrongSignificance &&
-              !above(patch.variance,
-                     kNoiseAlone * noise * noise + std::pow(gap / peaks.width[i], 2), 0.15);
+    const double step_width = std::max(peaks.width[i], Cells::kWidthBounds[0]);
+    hopeful =
+        peaks.significance[i] > kStrongSignificance &&
+        !above(patch.variance, kNoiseAlone * noise * noise + std::pow(gap / step_width, 2), 0.15);
     // Few pixels leave a fit to the prior, and to rounding.
     close |= patch.inflation > 8;
   }

@@ -2,6 +2,7 @@
 #include "tests/lanes.hpp"
 
 #include "simd/gathers.hpp"
+#include "simd/inverses.hpp"
 #include "simd/packer.hpp"
 #include "simd/shorts.hpp"
 #include "simd/slides.hpp"
@@ -64,7 +65,17 @@ int arithmetic() {
     CHECK_LANES(power_of_two_below(load(exact)), exp2f(floorf(log2f(exact[lane]))));
     CHECK_LANES(inverse_of_power(power_of_two_below(load(exact))),
                 exp2f(-floorf(log2f(exact[lane]))));
+    const Floats value = load(exact), square_root = sqrt(value);
+    CHECK_LANES_NEAR(rough_ratio(Floats(3), value) * value, 3, 3e-4);
+    CHECK_LANES_NEAR(rough_root(value) / square_root, 1, 1e-4);
+    CHECK_LANES_NEAR(rough_inverse_root(value) * square_root, 1, 1e-4);
+    CHECK_LANES_NEAR(inverse(value) * value, 1, 5e-7);
+    CHECK_LANES_NEAR(root(value) / square_root, 1, 5e-7);
+    CHECK_LANES_NEAR(crude_power(value, 7.0f / 6) / quick_exp2(7.0f / 6 * load(powers)), 1, 0.07);
+    CHECK_LANES_NEAR(crude_power(value, -7.0f / 6) * quick_exp2(7.0f / 6 * load(powers)), 1.07,
+                     0.071);
   }
+  CHECK_LANES(rough_root(Floats(0)) + root(Floats(0)), 0);
   const Floats marked = with_last_bit(load(values) + 1.0f, lane_numbers() - 1.5f);
   CHECK_LANES_NEAR(marked, values[lane] + 1, 1e-4);
   CHECK_LANES(choose(is_odd(marked), 1, 0), lane < 2);

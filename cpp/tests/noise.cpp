@@ -185,6 +185,7 @@ TEST_ON_EACH_ISA(a_floor_is_a_share_of_the_range_around_its_node) {
       Block block = planes.for_area(area, Octave(tile, 1), channels);
       planes.read(tile, {}, 1, {true, {}}, block);
       const Surroundings found = nodes->survey(block, thresholds, {}, 1).surroundings;
+      CHECK(!found.noise_factors);
 
       for (int y = found.top; y < block.rows + 8; y += 8) {
         for (int x = found.left; x < block.columns + 8; x += 8) {
@@ -199,10 +200,11 @@ TEST_ON_EACH_ISA(a_floor_is_a_share_of_the_range_around_its_node) {
             }
             squared += std::pow(std::max(high - low, 0.0f), 2);
           }
-          const auto node =
-              found.nodes[(y - found.top) / 8 * Surroundings::kStride + (x - found.left) / 8];
-          CHECK_NEAR(node.floor, std::max(0.5 * std::sqrt(squared), 0.01), 1e-5);
-          CHECK(node.noise_factor == 1);
+          const auto* const node =
+              found.floors + (y - found.top) / 8 * Surroundings::kStride + (x - found.left) / 8;
+          const double floor = std::max(0.5 * std::sqrt(squared), 0.01);
+          if (y < block.rows) CHECK_NEAR(node->value, floor, 1e-5);
+          if (y > found.top) CHECK_NEAR(node[-Surroundings::kStride].below, floor, 1e-5);
         }
       }
     }

@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 from scipy.special import ndtr
 
 import edgefold as ef
-from tests.scenes import Disc, Line, inside, picture, rms, srgb_encode, wrap
+from tests.scenes import Disc, Line, inside, picture, rms, srgb_decode, srgb_encode, wrap
 
 DIRECTIONS = [0, 0.35, np.pi / 4, 1.9]
 
@@ -201,6 +201,17 @@ def test_srgb(tint, blur, dtype, white):
     assert np.median(edges.blur) == pytest.approx(blur, rel=0.03)
     step = rms(codes[48, 48] - codes[0, 0])
     assert np.median(edges.contrast) == pytest.approx(step, rel=max(0.03, 0.007 * blur))
+
+
+@pytest.mark.parametrize("channel", [0, 1, 2])
+def test_a_faint_step_in_the_dark_channel_of_a_bright_colour_is_found(channel):
+    disc = Disc(30.0, 1.0)
+    dark, lighter = srgb_decode(np.array([5, 21]) / 255)
+    light = np.full((*disc.image().shape, 3), 0.95)
+    light[..., channel] = dark + (lighter - dark) * disc.image()
+    edges = ef.detect(np.uint8(255 * srgb_encode(light) + 0.5), transfer="srgb", min_contrast=5)
+    assert len(edges) == pytest.approx(4 * np.sqrt(2) * 30, rel=0.05)
+    assert np.median(edges.contrast) == pytest.approx(16 / np.sqrt(3), rel=0.1)
 
 
 def test_a_file_is_read_in_the_encoding_that_it_declares(tmp_path):

@@ -110,13 +110,14 @@ template <class T>
 void colours(const ColourRow<T>& shared, const Decoding& decoding, float* to,
              std::ptrdiff_t plane) {
   const ColourRow<T> from = shared;
+  const Floats offset = -from.zero * from.gain;
   with_decoder(decoding, [&](const auto decode) EDGEFOLD_IN_PLACE {
     const auto convert_at = [&](std::ptrdiff_t i, const T* pixels, int channels,
                                 std::ptrdiff_t left) EDGEFOLD_IN_PLACE {
       Floats light[3];
       read_colours(pixels, channels, light);
       EDGEFOLD_UNROLL(3)
-      for (Floats& value : light) value = held(decode(held((value - from.zero) * from.gain)));
+      for (Floats& value : light) value = held(decode(held(fma(value, Floats(from.gain), offset))));
       // A pixel that lacks one colour lacks all planes.
       const Floats red = light[0] - light[1], blue = light[2] - light[1];
       if (plane == 0) {

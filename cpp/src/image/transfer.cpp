@@ -37,13 +37,15 @@ void find_bounds(Curve& curve) {
   constexpr double kLeastLight = 1e-7;
   const int first = static_cast<int>(std::sqrt(kDarkestCode) * kSegments);
   curve.darkest = std::max<float>(curve.light[first], kLeastLight);
+  curve.spread = HUGE_VALF;
   for (int low = first, high = low + kStride; high <= kSegments; low = high, high += kStride) {
     const double rise = std::max<double>(curve.light[high] - curve.light[low], kLeastLight);
     const auto slope = static_cast<float>((code_at(high) - code_at(low)) / rise);
     curve.least_slope = std::min(curve.least_slope, slope);
     curve.most_slope = std::max(curve.most_slope, slope);
     const float light = std::max(curve.light[high], curve.darkest);
-    curve.spread = std::min(curve.spread, 1 / (slope * slope * light));
+    curve.spread =
+        std::min(curve.spread, 1 / (slope * slope * std::pow(light, Curve::kSpreadPower)));
   }
 }
 
@@ -74,7 +76,7 @@ Transfer Transfer::srgb(double white) {
       1);
   Transfer transfer = standard.with_white(white);
   // Its slopes are known, and its polynomials go on to a code of 1.5.
-  transfer.curve_ = {standard.curve_.light, standard.curve_.code, true, 0.3f, 12.92f, 1, 0.004f};
+  transfer.curve_ = {standard.curve_.light, standard.curve_.code, true, 0.3f, 12.92f, 5, 0.0031f};
   return transfer;
 }
 

@@ -16,8 +16,9 @@ struct Curve {
 
   // Bounds on the codes in a unit of light.
   float least_slope = 1, most_slope = 1;
-  // The square of the light in a code is at least `spread` times the light itself. Anything below
-  // `darkest` counts as that.
+  // The square of the light in a code is at least `spread` times this power of the light itself,
+  // which is sRGB's. Anything below `darkest` counts as that.
+  static constexpr float kSpreadPower = 7.0f / 6;
   float spread = 1, darkest = 1;
 };
 

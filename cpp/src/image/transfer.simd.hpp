@@ -3,6 +3,7 @@
 
 #include "image/transfer.hpp"
 #include "simd/gathers.hpp"
+#include "simd/inverses.hpp"
 
 namespace edgefold {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 EDGEFOLD_INLINE Floats srgb_to_light(Floats code) {
   constexpr float kTerms[] = {0.162799845f, -0.448548542f, 0.705834934f,  -0.754917301f,
                               0.835444873f, 0.48860038f,   0.0351376811f, 0.000857215029f};
-  const Floats x = select(code > 1.5f, Floats(1.5f), code);
+  const Floats x = at_most(1.5f, code);  // in this order, NaN stays
   Floats power = -0.0252025142f;
   EDGEFOLD_UNROLL(8)
   for (const float term : kTerms) power = fma(power, x, Floats(term));
@@ -20,7 +21,7 @@ EDGEFOLD_INLINE Floats srgb_to_light(Floats code) {
 
 // A polynomial in a root, good to 2e-5 over its range and a little beyond.
 EDGEFOLD_INLINE Floats light_to_srgb(Floats light) {
-  const Floats r = sqrt(sqrt(light));
+  const Floats r = sqrt(root(light));
   const Floats power =
       -0.00657296f +
       r * (0.15943093f +

@@ -95,32 +95,49 @@ EDGEFOLD_INLINE void gather_four(const float* from, const std::int32_t* at, Floa
 }
 
 // Plain loads take half the time of the gather instruction on AMD's processors, and on those of
-// Intel's that have its security fix.
-EDGEFOLD_INLINE auto gather_quad(const float* from, const std::int32_t* at) {
+// Intel's that have its security fix. A broadcast is a load alone, and any unit can blend.
 #ifdef __AVX2__
-  __m128 quad = _mm_insert_ps(_mm_load_ss(from + at[0]), _mm_load_ss(from + at[1]), 16);
-  quad = _mm_insert_ps(quad, _mm_load_ss(from + at[2]), 32);
-  return _mm_insert_ps(quad, _mm_load_ss(from + at[3]), 48);
+constexpr int kGroup = 8;
+EDGEFOLD_INLINE __m256 gather_group(const float* from, const std::int32_t* at) {
+  const auto one = [&](int lane) EDGEFOLD_IN_PLACE { return _mm256_broadcast_ss(from + at[lane]); };
+  const auto four = [&](int lane) EDGEFOLD_IN_PLACE {
+    return _mm256_blend_ps(_mm256_blend_ps(one(lane), one(lane + 1), 0xaa),
+                           _mm256_blend_ps(one(lane + 2), one(lane + 3), 0xaa), 0xcc);
+  };
+  return _mm256_blend_ps(four(0), four(4), 0xf0);
+}
 #else
+constexpr int kGroup = 4;
+EDGEFOLD_INLINE Floats gather_group(const float* from, const std::int32_t* at) {
   return Floats(from[at[0]], from[at[1]], from[at[2]], from[at[3]]);
+}
 #endif
-}
-EDGEFOLD_INLINE Floats gather(const float* from, const std::int32_t* at) {
-  return join_quads([&](int lane) EDGEFOLD_IN_PLACE { return gather_quad(from, at + lane); });
-}
 
 // out[k] = from[at + offset_of(k)]. Each index is read once.
 template <int kRows, class OffsetOf>
 EDGEFOLD_INLINE void gather_rows(const float* from, const std::int32_t* at, Floats (&out)[kRows],
                                  OffsetOf offset_of) {
-  EDGEFOLD_UNROLL(4)
-  for (int quad = 0; quad < kQuads; ++quad) {
-    const std::int32_t four[] = {at[4 * quad], at[4 * quad + 1], at[4 * quad + 2],
-                                 at[4 * quad + 3]};
+  EDGEFOLD_UNROLL(2)
+  for (int first = 0; first < kLanes; first += kGroup) {
+    std::int32_t own[kGroup];
+    EDGEFOLD_UNROLL(8)
+    for (int lane = 0; lane < kGroup; ++lane) own[lane] = at[first + lane];
     EDGEFOLD_UNROLL(16)
-    for (int k = 0; k < kRows; ++k)
-      out[k] = held(with_quad(out[k], quad, gather_quad(from + offset_of(k), four)));
+    for (int k = 0; k < kRows; ++k) {
+      const auto group = gather_group(from + offset_of(k), own);
+#ifdef __AVX512F__
+      out[k] = held(first ? _mm512_insertf32x8(out[k], group, 1) : _mm512_castps256_ps512(group));
+#else
+      out[k] = held(group);
+#endif
+    }
   }
+}
+
+EDGEFOLD_INLINE Floats gather(const float* from, const std::int32_t* at) {
+  Floats out[1];
+  gather_rows(from, at, out, [](int) { return 0; });
+  return out[0];
 }
 
 // Reads four bytes from each place, even in an array of single ones.

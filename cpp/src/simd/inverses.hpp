@@ -1,11 +1,25 @@
-// Inverses that are good to a few units in the last place, of numbers that are positive and finite.
-// AVX-512 takes as long to divide as to do twenty other things, so it refines an estimate instead.
+// Inverses and roots of finite numbers. AVX-512 takes as long to divide as to do twenty other
+// things, so it takes an estimate instead. Rough ones are good to 1e-4, and the others to the last
+// few bits.
 #pragma once
 
 #include "simd/lanes.hpp"
 
 namespace edgefold {
 namespace {
+
+#ifdef __AVX512F__
+EDGEFOLD_INLINE Floats rough_ratio(Floats a, Floats b) { return a * Floats(_mm512_rcp14_ps(b)); }
+EDGEFOLD_INLINE Floats rough_inverse_root(Floats value) { return _mm512_rsqrt14_ps(value); }
+// Also of 0.
+EDGEFOLD_INLINE Floats rough_root(Floats value) {
+  return value * rough_inverse_root(at_least(value, 1e-36f));
+}
+#else
+EDGEFOLD_INLINE Floats rough_ratio(Floats a, Floats b) { return a / b; }
+EDGEFOLD_INLINE Floats rough_inverse_root(Floats value) { return 1.0f / sqrt(value); }
+EDGEFOLD_INLINE Floats rough_root(Floats value) { return sqrt(value); }
+#endif
 
 EDGEFOLD_INLINE Floats inverse(Floats value) {
 #ifdef __AVX512F__

@@ -180,6 +180,13 @@ EDGEFOLD_INLINE Floats quick_exp2(Floats power) {
   return as_floats(as_ints(near) + (to_ints(whole) << 23));
 }
 
+// Good to 7% for an exponent near 1, and to 14% near -1, where it is never too low. A positive
+// float's bits are nearly its logarithm.
+EDGEFOLD_INLINE Floats crude_power(Floats value, float exponent) {
+  const Floats one = 0x3f800000;
+  return as_floats(to_ints(fma(to_floats(as_ints(value)), Floats(exponent), one - one * exponent)));
+}
+
 // Taylor series, good to 2e-5 for |angle| <= 1.3.
 EDGEFOLD_INLINE Floats small_sin(Floats angle) {
   const Floats square = angle * angle;

@@ -43,11 +43,14 @@ EDGEFOLD_INLINE bool share_a_bit(Ints a, Ints b) { return any((a & b) != 0); }
 #endif
 
 EDGEFOLD_INLINE Ints add_products_of_pairs(Ints sum, Ints a, Ints b) {
-#ifdef __AVX512F__
+#if defined(__AVX512F__)
   return _mm512_dpwssd_epi32(sum, a, b);
+#elif defined(__AVX2__) && defined(__GNUC__) && !defined(__clang__)
+  // GCC would make all the products first and spill them, or keep two copies of each sum.
+  asm("vpaddd %1, %0, %0" : "+x"(sum.data) : "x"(multiply_pairs(a, b).data));
+  return sum;
 #else
-  // Or the compiler would make all the products first, and spill them.
-  return as_ints(held(as_floats(sum + multiply_pairs(a, b))));
+  return sum + multiply_pairs(a, b);
 #endif
 }
 

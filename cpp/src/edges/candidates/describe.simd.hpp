@@ -16,9 +16,10 @@ using namespace tuning;
 
 constexpr float kRootTwoPi = 2.5066283f;
 
-// log(high / low), good to 2e-4 for ratios from 0.7 to 3.3.
-EDGEFOLD_INLINE Floats log_ratio(Floats high, Floats low) {
-  const Floats z = (high - low) / (high + low), square = z * z;
+// Half of log(high / low), good to 2e-4 for ratios from 0.5 to 10.
+EDGEFOLD_INLINE Floats half_log_ratio(Floats high, Floats root_high, Floats low) {
+  const Floats sum = root_high + rough_root(low), z = rough_ratio(high - low, sum * sum),
+               square = z * z;
   return z * (2.0f + square * (2.0f / 3 + square * (0.392f + square * 0.395f)));
 }
 
@@ -73,7 +74,7 @@ struct Mix {
 EDGEFOLD_INLINE Mix<3> edge_colour(const Floats* gu, const Floats* gv) {
   Floats uu = 0, uv = 0;  // the row of the structure tensor for the scan axis
   for (int k = 0; k < 3; ++k) uu += gu[k] * gu[k], uv += gu[k] * gv[k];
-  const Floats tangent = uv / uu;
+  const Floats tangent = rough_ratio(uv, uu);
   Mix<3> mix;
   Floats norm = 0, luma = 0;
   for (int k = 0; k < 3; ++k) {
@@ -81,7 +82,7 @@ EDGEFOLD_INLINE Mix<3> edge_colour(const Floats* gu, const Floats* gv) {
     norm += mix.weights[k] * mix.weights[k];
     luma += mix.weights[k] * kOpponentLuma[k];
   }
-  const Floats factor = choose(luma < 0.0f, -1, 1) / sqrt(norm);
+  const Floats factor = choose(luma < 0.0f, -1, 1) * rough_inverse_root(norm);
   for (Floats& weight : mix.weights) weight *= factor;
   return mix;
 }
@@ -94,9 +95,11 @@ struct Gradient {
   Floats norm, bend, lean;  // a step's gradient is a Gaussian, whose logarithm is a parabola
 
   EDGEFOLD_INLINE void read(const Block& block, const Maxima& maxima, int i) {
-    const Floats height = load(maxima.height + i), root = sqrt(height);
-    const Floats rise = log_ratio(root, sqrt(at_least(load(maxima.before + i), 0.1f * height))),
-                 fall = log_ratio(root, sqrt(at_least(load(maxima.after + i), 0.1f * height)));
+    const Floats height = load(maxima.height + i), root = rough_root(height);
+    const Floats rise =
+                     half_log_ratio(height, root, at_least(load(maxima.before + i), 0.1f * height)),
+                 fall =
+                     half_log_ratio(height, root, at_least(load(maxima.after + i), 0.1f * height));
     norm = 0.5f * root, bend = at_least(rise + fall, 1e-6f), lean = rise - fall;
 
     Floats gu[kChannels], gv[kChannels];
@@ -124,29 +127,33 @@ EDGEFOLD_INLINE int measure_steps(const Block& block, const Thresholds& threshol
                                   int count, Peaks& peaks) {
   const Surroundings& surroundings = thresholds.surroundings;
   InFlight<Gradient<kChannels>> gradients;
+  InFlight<Local> places;
   int kept = 0;
   const auto measure = [&](int i) EDGEFOLD_IN_PLACE {
     const auto& [mix, level, slope, tangent, norm, bend, lean] = gradients[i];
-    const Floats secant_squared = 1.0f + tangent * tangent, spread = 1.0f / (secant_squared * bend);
+    const Floats secant_squared = 1.0f + tangent * tangent, spread = inverse(secant_squared * bend);
     const Floats shift = clamp(0.5f * lean * secant_squared * spread, -0.75f, 0.75f);
     const Floats variance = clamp(spread - kGradientVariance, kSharpestWidth * kSharpestWidth,
                                   kWidestWidth * kWidestWidth),
-                 width = sqrt(variance);
+                 width = rough_root(variance);
     const Ints pixel = load(maxima.pixel + i);
     const Floats contrast = kRootTwoPi * norm * (1.0f + 0.5f * bend * shift * shift) *
-                            sqrt(variance + kGradientVariance);
-    const Local local(surroundings, pixel);
-    Floats least = kPeakContrastMargin * local.floor, stored_level = level[0];
-    least *= least;
+                            rough_root(variance + kGradientVariance);
+    const Local& local = places[i];
+    const Floats floor = local.floor(surroundings);
+    Floats squared_units = 1, stored_level = level[0];  // the first at the most
     if (thresholds.codes > 0) {
-      Floats darkest = light_of(0, level);
-      for (int k = 1; k < kChannels; ++k) darkest = min(darkest, light_of(k, level));
-      least = LeastEnergy(thresholds.curve, least * (1 / (thresholds.codes * thresholds.codes)))
-                  .at(darkest);
+      squared_units = thresholds.codes * thresholds.codes *
+                      most_squared_codes(thresholds.curve, level, mix.weights, contrast);
       stored_level = thresholds.codes * to_code(thresholds.curve, level[0]) + thresholds.black;
     }
+    const Floats noise = local.noise(surroundings, stored_level, mix.weights),
+                 least = kPeakContrastMargin * floor,
+                 least_slope = kWeakSignificance * kGradientNoise * noise;
 
-    const Packer pack(first_lanes(count - i) & (contrast * contrast > least) &
+    const Packer pack(first_lanes(count - i) &
+                      (squared_units * contrast * contrast > least * least) &
+                      (squared_units * slope * slope * secant_squared > least_slope * least_slope) &
                       (width > kPeakWidthMargin * thresholds.least_width));
     pack(peaks.pixel + kept, pixel);
     pack(peaks.steep + kept, choose(is_odd(load(maxima.height + i)), 1, 0));
@@ -157,14 +164,20 @@ EDGEFOLD_INLINE int measure_steps(const Block& block, const Thresholds& threshol
     pack(peaks.width + kept, width);
     pack(peaks.contrast + kept, contrast);
     pack(peaks.slope + kept, slope);
-    pack(peaks.noise + kept, local.noise(surroundings, stored_level, mix.weights));
-    pack(peaks.floor + kept, local.floor);
+    pack(peaks.noise + kept, noise);
+    pack(peaks.floor + kept, floor);
     // How far the gradient stands above the mean of its neighbours, as a share of itself.
     pack(peaks.significance + kept, bend * (0.5f - bend * (0.125f - bend * (1.0f / 56))));
     kept += pack.count();
   };
   repeat_last(count, maxima.pixel);
-  staggered(count, [&](int i) EDGEFOLD_IN_PLACE { gradients[i].read(block, maxima, i); }, measure);
+  staggered(
+      count,
+      [&](int i) EDGEFOLD_IN_PLACE {
+        gradients[i].read(block, maxima, i);
+        places[i].locate(surroundings, load(maxima.pixel + i));
+      },
+      measure);
   return kept;
 }
 
@@ -204,11 +217,12 @@ struct Flanks {
     if (thresholds.codes > 0) {
       // The outer flanks are about 5 px along u, and 3 tangents along v.
       const Floats width = load(peaks.width + i), tangent = load(peaks.tangent + i);
-      sides.extend((5.0f + 0.6f * tangent * tangent) / sqrt(width * width + 1.0f));
+      sides.extend((5.0f + 0.6f * tangent * tangent) * rough_inverse_root(width * width + 1.0f));
       units = thresholds.codes * codes_per_light(thresholds.curve, sides);
     }
     // A flank that is missing is taken to be a lone step's.
     const Floats half = copysign(0.5f * load(peaks.contrast + i), load(peaks.slope + i));
+    EDGEFOLD_UNROLL(2)
     for (int k = 0; k < Peaks::kFlanks; k += 2) {
       const Mask missing = isnan(values[k] + values[k + 1]);
       for (int j = k; j < k + 2; ++j) values[j] = select(missing, k ? half : -half, values[j]);
@@ -236,14 +250,14 @@ EDGEFOLD_INLINE int drop_shading(const Block& block, const Thresholds& threshold
   const auto judge = [&](int i) EDGEFOLD_IN_PLACE {
     const Floats *const values = flanks[i].values, units = flanks[i].units;
     const Floats slope = load(peaks.slope + i), tangent = load(peaks.tangent + i),
-                 inverse = 0.5f / slope, narrowness = load(peaks.significance + i);
+                 inverse = rough_ratio(0.5f, slope), narrowness = load(peaks.significance + i);
     const Floats prominence =
         1.0f -
         at_least(max((values[1] - values[0]) * inverse, (values[3] - values[2]) * inverse), 0);
     const Floats significance =
         max(narrowness * (0.8f / kBendNoise), prominence * (1 / kGradientNoise)) *
-        abs(units * slope) * sqrt(1.0f + tangent * tangent) /
-        at_least(load(peaks.noise + i), 1e-20f);
+        rough_ratio(abs(units * slope) * rough_root(1.0f + tangent * tangent),
+                    at_least(load(peaks.noise + i), 1e-20f));
     const Packer pack(
         first_lanes(count - i) & flanks[i].is_present &
         (units * load(peaks.contrast + i) > kPeakContrastMargin * load(peaks.floor + i)) &

@@ -21,8 +21,17 @@ EDGEFOLD_INLINE Floats energy_at(const float* smooth, RowCursor& first) {
     xx += gx * gx, xy += gx * gy, yy = k ? yy + gy * gy : gy * gy;
   }
   Floats largest = xx + yy;
-  if (kChannels > 1) largest = 0.5f * (largest + sqrt((xx - yy) * (xx - yy) + 4.0f * xy * xy));
+  if (kChannels > 1) largest = 0.5f * (largest + root((xx - yy) * (xx - yy) + 4.0f * xy * xy));
   return with_last_bit(largest, xx - yy);
+}
+
+// Of the channels. The curve is steepest there.
+template <int kChannels>
+EDGEFOLD_INLINE Floats darkest_light(const float* smooth) {
+  if (kChannels == 1) return load(smooth);
+  const Floats third = kOpponentColours[2][0] * load(smooth + 2 * Block::kPlane);
+  return load(smooth) +
+         at_most(third - kOpponentColours[1][0] * abs(load(smooth + Block::kPlane)), -2.0f * third);
 }
 
 EDGEFOLD_INLINE Mask is_peak(const float* energy, RowCursor& row, Floats floor) {
@@ -68,7 +77,8 @@ EDGEFOLD_APART int find_in(const Block& shared, int& row, const Curve& curve, fl
       for (; at < end; at += kLanes, pixel += kLanes) {
         measure();
         const Packer pack(
-            is_peak(energy + at, energy_row, kCurved ? in_light.at(load(smooth + at)) : least));
+            is_peak(energy + at, energy_row,
+                    kCurved ? in_light.at(darkest_light<kChannels>(smooth + at)) : least));
         pack.count_from(to, pixel);
         to += pack.count();
       }

@@ -43,7 +43,7 @@ struct Sides {
   // The normal distribution's tails are Lin's (Applied Statistics 38, 1989).
   EDGEFOLD_INLINE void extend(Floats z) {
     const Floats tails = quick_exp2(-z * (1.034f + 0.6f * z)),
-                 share = 0.5f * tails / (1.0f - tails);
+                 share = rough_ratio(0.5f * tails, 1.0f - tails);
     EDGEFOLD_UNROLL(3)
     for (int colour = 0; colour < kChannels; ++colour) {
       const Floats more = share * (high[colour] - low[colour]);
@@ -63,7 +63,22 @@ EDGEFOLD_INLINE Floats codes_per_light(const Curve& curve, const Sides<kChannels
     codes += step * step;
     light += (high[colour] - low[colour]) * (high[colour] - low[colour]);
   }
-  return clamp(sqrt(codes / light), curve.least_slope, curve.most_slope);
+  return clamp(rough_root(rough_ratio(codes, light)), curve.least_slope, curve.most_slope);
+}
+
+// The square of that at the most, for a step of this `size` and colour that passes through `level`.
+// The curve is steepest on the dark side.
+template <int kChannels>
+EDGEFOLD_INLINE Floats most_squared_codes(const Curve& curve, const Floats (&level)[kChannels],
+                                          const Floats (&mix)[kChannels], Floats size) {
+  Floats sum = 0;
+  EDGEFOLD_UNROLL(3)
+  for (int colour = 0; colour < kChannels; ++colour) {
+    const Floats share = light_of(colour, mix),
+                 dark = light_of(colour, level) - 0.5f * size * abs(share);
+    sum += share * share * crude_power(clamp(dark, curve.darkest, 1), -Curve::kSpreadPower);
+  }
+  return sum * (1 / (kChannels * curve.spread));
 }
 
 // The least squared change of light, where the light is `level`, that can make a squared change of
@@ -73,7 +88,9 @@ struct LeastEnergy {
 
   EDGEFOLD_INLINE LeastEnergy(const Curve& curve, Floats least)
       : at_white(least * curve.spread), darkest(curve.darkest) {}
-  EDGEFOLD_INLINE Floats at(Floats level) const { return at_white * clamp(level, darkest, 1); }
+  EDGEFOLD_INLINE Floats at(Floats level) const {
+    return at_white * crude_power(clamp(level, darkest, 1), Curve::kSpreadPower);
+  }
 };
 
 }  // namespace

@@ -14,24 +14,27 @@ Thresholds SurroundingNodes::survey(const Block& block, Thresholds thresholds, c
                                     int scale) {
   constexpr int kPitch = Surroundings::kPitch, kStride = Surroundings::kStride;
   Surroundings& surroundings = thresholds.surroundings;
-  if (surroundings.share_of_range == 0 && map.factors.empty()) return thresholds;
-  surroundings.nodes = nodes;
   surroundings.top = -(block.top % kPitch), surroundings.left = -(block.left % kPitch);
-  const auto rows = static_cast<int>(divide_up(block.rows - surroundings.top, kPitch) + 1),
+  const auto rows = static_cast<int>(divide_up(block.rows - surroundings.top, kPitch)),
              columns = static_cast<int>(divide_up(block.columns - surroundings.left, kPitch) + 1);
 
   if (surroundings.share_of_range > 0) {
-    kernels<SurroundingKernels>().floors(block, thresholds, rows, columns, nodes);
-  } else {
-    std::fill_n(nodes, rows * kStride, Surroundings::Node{surroundings.least_floor, 1});
+    kernels<SurroundingKernels>().floors(block, thresholds, rows, columns, floors);
+    surroundings.floors = floors;
   }
-  const auto in_image = [&](int first, int node) { return scale * (first + kPitch * node) - 0.5; };
-  for (int row = 0; row < rows && !map.factors.empty(); ++row) {
-    for (int column = 0; column < columns; ++column) {
-      nodes[row * kStride + column].noise_factor =
-          map.at(in_image(block.top + surroundings.top, row),
-                 in_image(block.left + surroundings.left, column));
+  if (!map.factors.empty()) {
+    const auto in_image = [&](int first, int node) {
+      return scale * (first + kPitch * node) - 0.5;
+    };
+    for (int row = 0; row <= rows; ++row) {
+      for (int column = 0; column < columns; ++column) {
+        Surroundings::Node* const node = noise_factors + row * kStride + column;
+        node->value = map.at(in_image(block.top + surroundings.top, row),
+                             in_image(block.left + surroundings.left, column));
+        if (row > 0) node[-kStride].below = node->value;
+      }
     }
+    surroundings.noise_factors = noise_factors;
   }
   return thresholds;
 }

@@ -21,25 +21,27 @@ struct Surroundings {
   float strong_over_floor = 0;  // a strong point has this many times the floor
 
   // One block's floors and the factors of its noise, at nodes between every eighth pixel of the
-  // whole octave and the one before it. Null if neither varies.
+  // whole octave and the one before it. Each is null if it does not vary. A node repeats the one
+  // below it, so that the four around a pixel are one load.
   struct Node {
-    float floor, noise_factor;
+    float value, below;
   };
   static constexpr int kPitch = 8, kMostRows = 128 / kPitch + 2, kStride = 48;
-  const Node* nodes = nullptr;
+  const Node *floors = nullptr, *noise_factors = nullptr;
   int top = 0, left = 0;  // of the first node in the block: from -7 to 0
 };
 
 // Room for a block's nodes, for each thread.
 struct SurroundingNodes {
-  Surroundings::Node nodes[Surroundings::kMostRows * Surroundings::kStride];
+  using Nodes = Surroundings::Node[Surroundings::kMostRows * Surroundings::kStride];
+  Nodes floors, noise_factors;
 
   // Returns the octave's `thresholds` with the nodes of a block whose pixels have been read.
   Thresholds survey(const Block& block, Thresholds thresholds, const NoiseMap& map, int scale);
 };
 
 struct SurroundingKernels {
-  // Writes so many rows of `nodes`: their floors, and a factor of 1.
+  // Writes so many rows of `nodes`.
   void (*floors)(const Block& block, const Thresholds& thresholds, int rows, int columns,
                  Surroundings::Node* nodes);
 };

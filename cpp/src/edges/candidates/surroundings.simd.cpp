@@ -7,6 +7,7 @@
 #include "edges/candidates/peaks.hpp"
 #include "image/transfer.simd.hpp"
 #include "simd/gathers.hpp"
+#include "simd/shorts.hpp"
 
 namespace edgefold {
 namespace {
@@ -41,48 +42,80 @@ Present present_in(const Block& block) {
           block.columns + Block::kPixelMargin};
 }
 
-// The extremes down the columns from `x` on, in the rows from `top` to just before `bottom`.
-EDGEFOLD_INLINE Extremes down_columns(const Block& block, int channel, int top, int bottom, int x) {
-  Extremes columns;
-  const IntegerPlane& plane = block.integers;
-  if (!plane.values) {
-    const float* const pixels = block.pixels + channel * Block::kPlane + x;
-    for (int y = top; y < bottom; ++y) {
-      const Floats value = load(pixels + y * Block::kStride);
-      columns.add(value, value);
+// Widens `extremes` by the columns from `x` on.
+template <class T, class Vector>
+EDGEFOLD_INLINE Two<Vector> down_columns(const T* const* rows, int x, Two<Vector> extremes) {
+  EDGEFOLD_UNROLL(8)
+  for (int y = 0; y < kPitch; ++y) {
+    const Vector value = load(rows[y] + x);
+    if constexpr (std::is_same_v<T, float>) {
+      extremes = {at_most(value, extremes.first), at_least(value, extremes.second)};
+    } else {
+      extremes = {min(value, extremes.first), max(value, extremes.second)};
     }
-  } else if (top < bottom) {
-    Ints low = widen(plane.values + top * Block::kStride + x), high = low;
-    for (int y = top + 1; y < bottom; ++y) {
-      const Ints value = widen(plane.values + y * Block::kStride + x);
-      low = min(low, value), high = max(high, value);
-    }
-    columns = {to_floats(low - plane.zero) * plane.step, to_floats(high - plane.zero) * plane.step};
   }
-  return columns;
+  return extremes;
 }
 
 void measure_squares(const Block& block, int channel, int top, int left, int count, Squares& to) {
   const Present present = present_in(block);
   const int first_row = top > present.top ? top : present.top,
             end_row = top + kPitch < present.bottom ? top + kPitch : present.bottom;
-  float lows[kPitch * kStride], highs[kPitch * kStride];
-  int x = 0;
-  for (; x < kPitch * count; x += kLanes) {
-    Extremes columns = down_columns(block, channel, first_row, end_row, left + x);
-    const Floats place = lane_numbers() + Floats(left + x);
-    const Mask inside = (place >= Floats(present.left)) & (place < Floats(present.right));
-    store(lows + x, select(inside, columns.low, Floats(kNone)));
-    store(highs + x, select(inside, columns.high, Floats(-kNone)));
+  // Repeating the last row changes no extreme.
+  const auto find_rows = [&](const auto* plane, auto* rows) EDGEFOLD_IN_PLACE {
+    for (int y = 0; y < kPitch; ++y)
+      rows[y] =
+          plane + (first_row + y < end_row ? first_row + y : end_row - 1) * Block::kStride + left;
+  };
+  alignas(64) float lows[kPitch * kStride], highs[kPitch * kStride];
+  if (const IntegerPlane plane = block.integers; plane.values) {
+    const std::uint16_t* rows[kPitch];
+    find_rows(plane.values, rows);
+    const Floats offset = -(kWordBias + plane.zero) * plane.step;
+    const auto write = [&](float* at, Words words) EDGEFOLD_IN_PLACE {
+      const auto [first, second] = biased_floats(words);
+      store(at, fma(first, Floats(plane.step), offset));
+      store(at + kLanes, fma(second, Floats(plane.step), offset));
+    };
+    for (int x = 0; x < kPitch * count; x += 2 * kLanes) {
+      const auto [low, high] = down_columns(rows, x, Two<Words>{0xffff, 0});
+      write(lows + x, low), write(highs + x, high);
+    }
+  } else {
+    const float* rows[kPitch];
+    find_rows(block.pixels + channel * Block::kPlane, rows);
+    for (int x = 0; x < kPitch * count; x += kLanes) {
+      const auto [low, high] = down_columns(rows, x, Two<Floats>{kNone, -kNone});
+      store(lows + x, low), store(highs + x, high);
+    }
   }
-  for (int first = 0; first < count; first += kLanes) {
-    const Indices starts(to_ints(at_most(lane_numbers() + Floats(first), count - 1)) * kPitch);
-    Floats low[kPitch], high[kPitch];
-    gather_four<2>(lows, starts.of, low), gather_four<2>(highs, starts.of, high);
-    Extremes square;
-    for (int k = 0; k < kPitch; ++k) square.add(low[k], high[k]);
-    store(to.low + first, square.low), store(to.high + first, square.high);
-  }
+  const auto leave_out = [&](int first, int end) {
+    for (int x = first; x < end; ++x) lows[x] = kNone, highs[x] = -kNone;
+  };
+  leave_out(0, present.left - left);
+  const int right = present.right - left < kPitch * count ? present.right - left : kPitch * count;
+  leave_out(first_row < end_row ? right : 0, kPitch * ((count + kLanes - 1) / kLanes * kLanes));
+
+  const auto across_squares = [&](const float* columns, float* squares,
+                                  auto extreme) EDGEFOLD_IN_PLACE {
+    for (int first = 0; first < count; first += kLanes, columns += kPitch * kLanes) {
+      Floats halves[kPitch];
+      EDGEFOLD_UNROLL(2)
+      for (int half = 0; half < kPitch; half += 4) {
+        EDGEFOLD_UNROLL(4)
+        for (int k = 0; k < 4; ++k) {
+          halves[half + k] = join_quads([&](int lane) EDGEFOLD_IN_PLACE {
+            return load_quad(columns + kPitch * (lane + k) + half);
+          });
+        }
+      }
+      for (int k = 0; k < 4; ++k) halves[k] = extreme(halves[k], halves[4 + k]);
+      transpose_within_quads(halves);
+      store(squares + first, extreme(extreme(halves[0], halves[1]), extreme(halves[2], halves[3])));
+    }
+  };
+  across_squares(lows, to.low, [](Floats a, Floats b) { return at_most(a, b); });
+  across_squares(highs, to.high, [](Floats a, Floats b) { return at_least(a, b); });
 }
 
 // Codes for each unit of light: the chord of the curve.
@@ -95,7 +128,8 @@ void floors(const Block& block, const Thresholds& thresholds, int rows, int colu
             Surroundings::Node* nodes) {
   const Surroundings& surroundings = thresholds.surroundings;
   Squares squares[2][3] = {};  // above and below a row of nodes, for each channel
-  for (int row = -1; row < rows; ++row) {
+  float above[kStride];
+  for (int row = -1; row <= rows; ++row) {
     for (int k = 0; k < block.channels; ++k) {
       measure_squares(block, k, surroundings.top + kPitch * row, surroundings.left - kPitch,
                       columns + 1, squares[row & 1][k]);
@@ -114,8 +148,12 @@ void floors(const Block& block, const Thresholds& thresholds, int rows, int colu
           share *= thresholds.codes * codes_per_light(thresholds.curve, around);
       }
       const Floats floor = at_least(share * sqrt(squared), surroundings.least_floor);
-      float* const to = &nodes[row * kStride + x].floor;
-      store(to, zip_lo(floor, Floats(1))), store(to + kLanes, zip_hi(floor, Floats(1)));
+      if (row > 0) {
+        float* const to = &nodes[(row - 1) * kStride + x].value;
+        store(to, zip_lo(load(above + x), floor));
+        store(to + kLanes, zip_hi(load(above + x), floor));
+      }
+      store(above + x, floor);
     }
   }
 }

@@ -4,31 +4,36 @@
 #include "edges/candidates/block_places.simd.hpp"
 #include "edges/candidates/surroundings.hpp"
 #include "simd/gathers.hpp"
+#include "simd/inverses.hpp"
 
 namespace edgefold {
 namespace {
 
+// A vector of pixels among the nodes.
 struct Local {
-  Floats floor, noise_factor;
+  Indices first;  // of the floats of the node above and to the left
+  Floats down, across;
 
   // `pixels` are indices in the block's planes, and every lane's must lie in the block.
-  EDGEFOLD_INLINE Local(const Surroundings& surroundings, Ints pixels)
-      : floor(surroundings.least_floor), noise_factor(1) {
-    if (!surroundings.nodes) return;
+  EDGEFOLD_INLINE void locate(const Surroundings& surroundings, Ints pixels) {
     constexpr float kPerPixel = 1.0f / Surroundings::kPitch;
     const auto [row, column] = row_and_column(pixels);
     const Floats y = (row + (0.5f - surroundings.top)) * kPerPixel,
                  x = (column + (0.5f - surroundings.left)) * kPerPixel;
     const Floats top = xsimd::floor(y), left = xsimd::floor(x);
-    const Indices first(to_ints(2.0f * (top * Floats(Surroundings::kStride) + left)));
-    Floats nodes[8];  // two above and two below
-    gather_four<2>(&surroundings.nodes->floor, first.of, nodes, 2 * Surroundings::kStride);
-    const auto between = [&](const Floats* at) EDGEFOLD_IN_PLACE {
-      const Floats upper = at[0] + (x - left) * (at[2] - at[0]),
-                   lower = at[4] + (x - left) * (at[6] - at[4]);
-      return upper + (y - top) * (lower - upper);
-    };
-    floor = between(nodes), noise_factor = between(nodes + 1);
+    first = Indices(to_ints(2.0f * (top * Floats(Surroundings::kStride) + left)));
+    down = y - top, across = x - left;
+  }
+
+  EDGEFOLD_INLINE Floats between(const Surroundings::Node* nodes) const {
+    Floats at[4];
+    gather_four(&nodes->value, first.of, at);
+    const Floats upper = at[0] + across * (at[2] - at[0]), lower = at[1] + across * (at[3] - at[1]);
+    return upper + down * (lower - upper);
+  }
+
+  EDGEFOLD_INLINE Floats floor(const Surroundings& surroundings) const {
+    return surroundings.floors ? between(surroundings.floors) : surroundings.least_floor;
   }
 
   // `level` is the first plane's, smoothed, as a normalised stored value. `mix` has unit length.
@@ -42,7 +47,8 @@ struct Local {
     }
     const Floats growth = at_least(surroundings.growth[0] + surroundings.growth[1] * level, 1);
     const Floats rounding = 1e-6f * level;  // to float, with a margin
-    return noise_factor * sqrt(at_least(variance * growth + rounding * rounding, 0));
+    const Floats even = rough_root(at_least(variance * growth + rounding * rounding, 0));
+    return surroundings.noise_factors ? even * between(surroundings.noise_factors) : even;
   }
 };
 

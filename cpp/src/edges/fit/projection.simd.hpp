@@ -5,6 +5,7 @@
 #pragma once
 
 #include "edges/fit/holes.simd.hpp"
+#include "simd/inverses.hpp"
 
 namespace edgefold {
 namespace {
@@ -25,8 +26,8 @@ struct Projection {
 
   // Of what those leave, for each pixel, in normalised stored values.
   EDGEFOLD_INLINE Floats variance() const {
-    return at_least(energy - step_energy(), 0) * unit * unit /
-           at_least(completeness.pixels - Floats(kUnknowns), 1);
+    return rough_ratio(at_least(energy - step_energy(), 0) * unit * unit,
+                       at_least(completeness.pixels - Floats(kUnknowns), 1));
   }
 };
 

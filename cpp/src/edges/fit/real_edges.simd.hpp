@@ -87,17 +87,17 @@ struct RealEdges {
   EDGEFOLD_INLINE void normalise(const Peaks& peaks, int i) {
     const Floats slope = load(peaks.slope + i), energy = at_least(projection.energy, 1e-20f);
     constexpr float kOne = 1 << RealCells::kInputBits;
-    const Floats inverse = copysign(kOne / sqrt(energy), slope * folding.flip_u),
+    const Floats inverse = copysign(kOne * rough_inverse_root(energy), slope * folding.flip_u),
                  per_value = inverse * inverse_of_power(projection.unit);
     Floats values[RealCells::kInputs];
     for (int k = 0; k < RealCells::kFilters; ++k) values[k] = projection.dots[k] * inverse;
     values[RealCells::kTangent] = kOne * abs(load(peaks.tangent + i));
     values[RealCells::kOffset] = kOne * folding.offset;
     values[RealCells::kShift] = kOne * folding.flip_u * load(peaks.shift + i);
-    values[RealCells::kWidth] = kOne * sqrt(load(peaks.width + i));
+    values[RealCells::kWidth] = kOne * rough_root(load(peaks.width + i));
     values[RealCells::kSlope] = at_most(abs(slope * per_value), kOne);
-    values[RealCells::kLeftover] =
-        sqrt(sqrt(at_least(energy - projection.step_energy(), 0)) * abs(inverse) * kOne);
+    values[RealCells::kLeftover] = rough_root(
+        rough_root(at_least(energy - projection.step_energy(), 0)) * abs(inverse) * kOne);
     for (int k = 0; k < Peaks::kFlanks; ++k) {
       const Floats flank = select(folding.flip_u > 0.0f, load(peaks.flanks[k] + i),
                                   load(peaks.flanks[Peaks::kFlanks - 1 - k] + i));
@@ -124,7 +124,7 @@ struct RealEdges {
           at_least(load(peaks.width + i) * factor(RealCells::kToWidth), kSharpestWidth));
     store(fits.contrast + i, contrast);
     store(fits.curvature + i, folding.flip_u * curvature);
-    store(fits.residual + i, sqrt(variance));
+    store(fits.residual + i, rough_root(variance));
     store(fits.position_std + i, inflation * factor(RealCells::kDoubt));
     store(fits.curvature_std + i, Floats(1));  // which leaves it to the chain
     store(fits.shift_slope + i, Floats(0)), store(fits.angle_slope + i, Floats(0));
@@ -132,7 +132,8 @@ struct RealEdges {
 
     const Floats noise = pixel_over_noise * load(peaks.noise + i),
                  gap = (kRealCellGap + kCurvedGap * abs(curvature)) * contrast;
-    const Floats width = load(peaks.width + i);
+    // Thin lines and texture have narrower peaks than any step.
+    const Floats width = at_least(load(peaks.width + i), RealCells::kWidthBounds[0]);
     return ((variance - kNoiseAlone * noise * noise) * width * width < gap * gap) &
            (load(peaks.significance + i) > kStrongSignificance);
   }

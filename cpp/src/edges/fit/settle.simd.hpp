@@ -7,6 +7,7 @@
 #include "edges/fit/fits.hpp"
 #include "edges/tuning.hpp"
 #include "image/pixel_kernels.hpp"
+#include "simd/inverses.hpp"
 
 namespace edgefold {
 namespace {
@@ -20,10 +21,10 @@ EDGEFOLD_INLINE Floats doubtful_luma(const Peaks& peaks, int i, Floats contrast)
     const Floats weight = load(peaks.mix[k] + i);
     luma += kOpponentLuma[k] * weight, norm += weight * weight;
   }
-  const Floats inverse = 1.0f / sqrt(norm);
+  const Floats inverse = inverse_root(norm);
   // Noise that made half of a peak's step would leave it no significance.
   const Mask doubtful =
-      luma * inverse < at_most(0.02f + 4.0f * load(peaks.noise + i) / contrast, 0.5f);
+      luma * inverse < at_most(0.02f + rough_ratio(4.0f * load(peaks.noise + i), contrast), 0.5f);
   // A slight preference for red settles exact ties the same way everywhere.
   return select(doubtful, (luma + 0.005f * load(peaks.mix[1] + i)) * inverse, Floats(1));
 }

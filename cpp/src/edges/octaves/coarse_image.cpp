@@ -95,7 +95,8 @@ void CoarseImage::bridge_holes(const Block& fine, const Area& own) {
     for (int x = 0; holes > 0; ++x) {
       if (first[x] == first[x]) continue;
       const float* const corner = fine.pixels + index_of(fine, kScale * y, kScale * (own.left + x));
-      for (int k = 0; k < fine.channels; ++k)
+      // A pixel that lacks one plane lacks all.
+      for (int k = 0; k < fine.channels && (k == 0 || first[x] == first[x]); ++k)
         row(k, y)[own.left + x - area_.left] = tent_around_holes(corner + k * Block::kPlane);
       --holes;
     }
