@@ -93,6 +93,28 @@ print(os.wait()[1])
     assert run(program) == ["0"]
 
 
+@linux_only
+def test_a_child_forked_while_another_thread_first_uses_a_name_can_use_it():
+    program = """
+import os, signal, sys, threading, time
+import edgefold as ef
+inside = threading.Event()
+def dawdle(frame, *_):
+    if frame.f_globals.get("__name__") == "edgefold._public":
+        sys.setprofile(None)
+        inside.set()
+        time.sleep(0.2)
+threading.setprofile(dawdle)
+threading.Thread(target=lambda: ef.detect).start()
+assert inside.wait(10)
+if os.fork() == 0:
+    signal.alarm(10)
+    os._exit(not ef.detect)
+print(os.wait()[1])
+"""
+    assert run(program, prelude="") == ["0"]
+
+
 @needs_openmp
 def test_a_child_forked_after_another_librarys_openmp_team_has_threads():
     program = """
