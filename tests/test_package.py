@@ -56,6 +56,13 @@ def test_the_public_names_are_there_before_any_is_used(names):
     assert printed_by(f"import edgefold; print(*({names}))") >= {*ef.__all__}
 
 
+def test_dasks_results_have_their_public_names():
+    pytest.importorskip("dask")
+    result = "edgefold.dask.detect(dask.array.zeros((9, 9)))"
+    program = f"import dask.array, edgefold.dask; print(type({result}).__module__)"
+    assert printed_by(program) == {"edgefold"}
+
+
 def test_a_patched_name_stays_patched(monkeypatch):
     monkeypatch.setattr(ef, "detect", None)
     assert not hasattr(ef, "no_such_name")

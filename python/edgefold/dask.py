@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from edgefold import _core
+from edgefold import _core, _public  # noqa: F401  # the second gives results their public names
 from edgefold._edges.detect import Detector
 from edgefold._edges.search import join
 from edgefold._filtering.denoise import Denoising
