@@ -1,6 +1,7 @@
 // The kernels of denoise and smooth_along.
 #include "check.hpp"
 #include "filtering/denoise_kernels.hpp"
+#include "filtering/holes.hpp"
 #include "filtering/steer_kernels.hpp"
 #include "planes.hpp"
 
@@ -284,6 +285,39 @@ TEST_ON_EACH_ISA(plane_kernels_match_their_twins) {
       CHECK_NEAR(to(5, x), x + 1 < count ? 150 * (from(3, x) - from(0, x + 1)) : 0, 0.999);
       CHECK(bytes[x] == std::clamp(100 + to(5, x), 0.0f, 255.0f));
       CHECK(words[x] == std::min(65'400 + to(5, x), 65'535.0f));
+    }
+  }
+}
+
+TEST_ON_EACH_ISA(holes_are_filled_a_layer_at_a_time) {
+  constexpr int kHeight = 16, kDepth = 3;
+  for (Index width = 1; width <= kSmallWidths; ++width) {
+    const Note note("width ", width);
+    std::mt19937 random(width);
+    Sheet found(random);
+    for (Index y = -1; y <= kHeight; ++y) {
+      for (Index x = -1; x <= width; ++x)
+        if (y > 7 || (y != 3 && random() % 2)) found(y, x) = kMissing;
+    }
+    Sheet expected = found;
+    for (int layer = 0; layer < kDepth; ++layer) {
+      Sheet last = expected;
+      for (Index i = 0; i < kHeight * width; ++i) {
+        const Index y = i / width, x = i % width;
+        float sum = 0, count = 0;
+        for (int k = 0; k < 9; ++k) {
+          const float value = last(y + k / 3 - 1, x + k % 3 - 1);
+          if (!std::isnan(value)) sum += value, ++count;
+        }
+        if (std::isnan(last(y, x))) expected(y, x) = sum / count;
+      }
+    }
+    filtering::fill_holes(&found(0, 0), Sheet::kStride, kHeight, width, kDepth);
+    for (Index y = -1; y <= kHeight; ++y) {
+      for (Index x = -1; x <= width; ++x) {
+        CHECK(std::isnan(found(y, x)) == std::isnan(expected(y, x)));
+        if (!std::isnan(found(y, x))) CHECK_NEAR(found(y, x), expected(y, x), 1e-6);
+      }
     }
   }
 }

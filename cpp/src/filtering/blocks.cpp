@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "base/threads.hpp"
+#include "filtering/holes.hpp"
 #include "filtering/plane_kernels.hpp"
 #include "image/row_reader.hpp"
 
@@ -16,10 +17,11 @@ Index mirror(Index i, Index size) {
   return i < size ? i : 2 * size - 1 - i;
 }
 
-bool has_holes(const Plane& plane, const Grid& part) {
-  for (Index y = part.top; y < part.top + part.height; ++y) {
+bool has_holes(const Plane& plane) {
+  const Grid& grid = plane.layout.grid;
+  for (Index y = grid.top; y < grid.top + grid.height; ++y) {
     for (int k = 0; k < plane.layout.channels; ++k) {
-      if (kernels<PlaneKernels>().has_holes(at(plane, y, part.left, k), part.width)) return true;
+      if (kernels<PlaneKernels>().has_holes(at(plane, y, grid.left, k), grid.width)) return true;
     }
   }
   return false;
@@ -104,24 +106,15 @@ Plane Source::read(const Grid& area, Beyond beyond, Scratch& scratch) const {
 }
 
 Plane with_holes_filled(const Plane& plane, Scratch& scratch) {
-  const Grid& grid = plane.layout.grid;
-  if (!has_holes(plane, grid)) return plane;
-  const int channels = plane.layout.channels;
-  const Plane turns[] = {scratch.plane(grid, channels), scratch.plane(grid, channels)};
-  for (const Plane& turn : turns) std::copy_n(plane.memory, plane.layout.size(), turn.memory);
-
-  const Grid inner = grown(grid, -1);
-  for (int depth = 1;; ++depth) {
-    const Plane &from = turns[depth % 2], &to = turns[1 - depth % 2];
-    for (Index y = inner.top; y < inner.top + inner.height; ++y) {
-      for (int k = 0; k < channels; ++k) {
-        kernels<PlaneKernels>().fill(at(from, y, inner.left, k), plane.layout.row_size(),
-                                     inner.width, at(to, y, inner.left, k));
-        *at(to, y, inner.left + inner.width, k) = kMissing;  // the kernel ran over it
-      }
-    }
-    if (depth == kFillDepth || !has_holes(to, inner)) return to;
+  if (!has_holes(plane)) return plane;
+  const Plane filled = scratch.plane(plane.layout.grid, plane.layout.channels);
+  std::copy_n(plane.memory, plane.layout.size(), filled.memory);
+  const Grid inner = grown(plane.layout.grid, -1);
+  for (int k = 0; k < plane.layout.channels; ++k) {
+    fill_holes(at(filled, inner.top, inner.left, k), plane.layout.row_size(), inner.height,
+               inner.width, kFillDepth);
   }
+  return filled;
 }
 
 void apply_changes(const Source& source, const Plane& original, const Plane& filtered,

@@ -3,6 +3,8 @@
 #include <atomic>
 
 #include "base/threads.hpp"
+#include "filtering/holes.hpp"
+#include "filtering/plane_kernels.hpp"
 
 namespace edgefold::ridges {
 namespace {
@@ -12,57 +14,11 @@ constexpr int kMargin = Level::kMargin;
 // A crest is told from the pixels within 5 px, but this many are enough for it to have a side.
 constexpr int kFilledDepth = 5;
 
-bool has_missing(const float* row, Index count) {
-  int missing = 0;
-  for (Index x = 0; x < count; ++x) missing |= row[x] != row[x];
-  return missing;
-}
-
-// Layer by layer, a missing pixel becomes the mean of its neighbours that are there.
 void fill_holes(const Level& level) {
   const Index height = level.grid.height, width = level.grid.width;
-  struct Pixel {
-    Index y, x;
-    float value;
-  };
-  const auto for_neighbours = [&](const Pixel& pixel, auto visit) {
-    for (Index y = std::max<Index>(pixel.y - 1, 0); y < std::min(pixel.y + 2, height); ++y) {
-      for (Index x = std::max<Index>(pixel.x - 1, 0); x < std::min(pixel.x + 2, width); ++x)
-        visit(y, x, level.row(y)[x]);
-    }
-  };
-  // A pixel that is listed for the next layer is infinite until then.
-  std::vector<Pixel> layer, next;
-  const auto list = [&](Index y, Index x, float& value) {
-    if (std::isnan(value)) next.push_back({y, x, 0}), value = HUGE_VALF;
-  };
-  for (Index y = 0; y < height; ++y) {
-    stop_if_interrupted();
-    float* const row = level.row(y);
-    if (!has_missing(row, width)) continue;
-    const float *const above = level.row(y - (y > 0)), *const below =
-                                                           level.row(y + (y + 1 < height));
-    for (Index x = 0; x < width; ++x) {
-      if (std::isnan(row[x]) &&
-          (std::isfinite(above[x]) || std::isfinite(below[x]) || std::isfinite(row[x - (x > 0)]) ||
-           std::isfinite(row[x + (x + 1 < width)])))
-        list(y, x, row[x]);
-    }
-  }
-  InterruptPoll poll;
-  for (int depth = 1; !next.empty(); ++depth) {
-    layer.swap(next), next.clear();
-    for (Pixel& pixel : layer) {
-      int count = 0;
-      for_neighbours(pixel, [&](Index y, Index x, float& value) {
-        if (std::isfinite(value)) pixel.value += value, ++count;
-        if (depth < kFilledDepth) list(y, x, value);
-      });
-      pixel.value /= count;
-      poll();
-    }
-    for (const Pixel& pixel : layer) level.row(pixel.y)[pixel.x] = pixel.value;
-  }
+  for (const Index y : {Index{-1}, height}) std::fill_n(level.row(y) - 1, width + 2, kMissing);
+  for (Index y = 0; y < height; ++y) level.row(y)[-1] = level.row(y)[width] = kMissing;
+  filtering::fill_holes(level.pixels, level.stride, height, width, kFilledDepth);
 }
 
 void fill_margins(const Level& level) {
@@ -89,7 +45,8 @@ void read(const Tile& tile, const Statistics& statistics, const Transfer& transf
     for (Index y = first - tile.top; y < end - tile.top; ++y) {
       if (y % 64 == 0) stop_if_interrupted();
       reader.read(y, level.row(y));
-      if (can_miss && has_missing(level.row(y), level.grid.width)) has_holes = true;
+      if (can_miss && kernels<PlaneKernels>().has_holes(level.row(y), level.grid.width))
+        has_holes = true;
     }
   });
   level.has_holes = has_holes;
