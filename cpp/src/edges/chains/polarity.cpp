@@ -14,95 +14,126 @@ void reverse(Point& point, std::int32_t& bits) {
   bits ^= key::kTurn / 2;
 }
 
-std::vector<int> doubtful_points(const PointStore& store) {
-  std::vector<int> doubtful;
+struct Doubtful {
+  int x, y;   // of the nearest pixel
+  int index;  // in the store
+  float direction, luma;
+  int way = 0;  // once a run has reached it: 1 if it faces as the run's first does, else -1
+};
+
+std::vector<Doubtful> doubtful_points(const PointStore& store) {
+  const PointRows rows = store.rows();
+  Buffer<int> memory;
+  int *const indices = memory.reserve(store.size() + 1), count = 0;
   for (int block = 0; block < store.grid().size(); ++block) {
-    const auto [first, count] = store.span(block);
-    for (int i = first; i < first + count; ++i) {
-      if (store.rows().lumas[i] < 1) doubtful.push_back(i);
-    }
+    const PointStore::Span span = store.span(block);
+    for (int i = span.first; i < span.first + span.count; ++i)
+      indices[count] = i, count += rows.lumas[i] < 1;
+  }
+  const auto nearest = [](std::int32_t place) {
+    return ((place >> (Point::kFractionBits - 1)) + 1) >> 1;
+  };
+  std::vector<Doubtful> doubtful;
+  doubtful.reserve(count);
+  for (const int* i = indices; i < indices + count; ++i) {
+    const Point& point = rows.points[*i];
+    doubtful.push_back({nearest(point.x), nearest(point.y), *i, point.direction, rows.lumas[*i]});
   }
   return doubtful;
 }
 
-// The doubtful points that no run has reached yet, by their pixels.
-class Unvisited {
+// The first doubtful point in each pixel, at two bits a pixel.
+class PixelIndex {
  public:
-  struct Slot {
-    std::uint32_t pixel = 0;
-    std::int32_t point = kEmpty;  // negative once it is visited
-
-    int visit() { return ~(point = ~point); }
-  };
-
-  Unvisited(const Point* points, const std::vector<int>& doubtful) : points_(points) {
-    std::size_t size = 16;
-    while (size < 4 * doubtful.size()) size *= 2;  // so that most pixels find an empty slot
-    slots_.resize(size);
-    for (const int i : doubtful) {
-      if (Slot& slot = find(pixel_of(i)); slot.point == kEmpty) slot = {pixel_of(i), i};
+  explicit PixelIndex(const std::vector<Doubtful>& points) : in_order_(points.size()) {
+    int right = left_ = points[0].x, bottom = top_ = points[0].y;
+    for (const Doubtful& point : points) {
+      left_ = std::min(left_, point.x), right = std::max(right, point.x);
+      top_ = std::min(top_, point.y), bottom = std::max(bottom, point.y);
     }
+    stride_ = right - left_ + 3;
+    const std::size_t count = std::size_t{stride_} * (bottom - top_ + 3) / 32 + 2;
+    Word* const words = words_.zeroed(count);
+    for (const Doubtful& point : points)
+      words[pixel_of(point) / 32].bits |= 1u << pixel_of(point) % 32;
+    for (std::size_t k = 1; k < count; ++k)
+      words[k].before = words[k - 1].before + bits_in(words[k - 1].bits);
+    for (int i = static_cast<int>(points.size()) - 1; i >= 0; --i)
+      in_order_[rank(pixel_of(points[i]))] = i;
   }
 
-  // Unique, as a Point's coordinates have 16 whole bits.
-  std::uint32_t pixel_of(int i) const {
-    return nearest(points_[i].x) + kRow * nearest(points_[i].y);
-  }
-  static constexpr std::uint32_t kRow = 1 << 16;
+  int first_at(const Doubtful& point) const { return in_order_[rank(pixel_of(point))]; }
 
-  // Pixels in a row have their slots in a row.
-  Slot& find(std::uint32_t pixel) {
-    for (std::uint32_t place = pixel + pixel / kRow * 0x9E3779B1u;; ++place) {
-      Slot& slot = slots_[place & (slots_.size() - 1)];
-      if ((slot.point == kEmpty) | (slot.pixel == pixel)) return slot;
+  // Visits those in the eight pixels around, row by row.
+  template <class Visit>
+  void for_neighbours(const Doubtful& point, Visit visit) const {
+    const std::uint32_t corner = pixel_of(point) - stride_ - 1;
+    std::uint32_t around = three_from(corner) | (three_from(corner + stride_) & 5) << 4 |
+                           three_from(corner + 2 * stride_) << 8;
+    for (; around; around &= around - 1) {
+      const int bit = lowest_bit(around);
+      visit(in_order_[rank(corner + bit / 4 * stride_ + bit % 4)]);
     }
   }
 
  private:
-  static constexpr std::int32_t kEmpty = INT32_MIN;
+  struct Word {
+    std::uint32_t bits, before;  // the second counts the bits of all earlier words
+  };
 
-  static std::uint32_t nearest(std::int32_t place) {
-    return ((place >> (Point::kFractionBits - 1)) + 1) >> 1;
+  // Without an instruction for it, count_bits is a call.
+  static std::uint32_t bits_in(std::uint32_t bits) {
+    bits -= bits >> 1 & 0x55555555;
+    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
+    return ((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+  }
+  std::uint32_t pixel_of(const Doubtful& point) const {
+    return (point.y - top_ + 1) * stride_ + (point.x - left_ + 1);
+  }
+  std::uint32_t rank(std::uint32_t pixel) const {
+    const Word word = words_.data()[pixel / 32];
+    return word.before + bits_in(word.bits & ((1u << pixel % 32) - 1));
+  }
+  std::uint32_t three_from(std::uint32_t pixel) const {
+    const Word* const word = words_.data() + pixel / 32;
+    return (std::uint64_t{word[1].bits} << 32 | word[0].bits) >> pixel % 32 & 7;
   }
 
-  const Point* points_;
-  std::vector<Slot> slots_;
+  int top_, left_;
+  std::uint32_t stride_;
+  Buffer<Word> words_;
+  std::vector<int> in_order_;
 };
 
 }  // namespace
 
 void agree_on_polarity(const PointStore& store) {
-  Point* const points = store.rows().points;
-  const std::vector<int> doubtful = doubtful_points(store);
-  Unvisited unvisited(points, doubtful);
+  std::vector<Doubtful> doubtful = doubtful_points(store);
+  if (doubtful.empty()) return;
+  const PixelIndex pixels(doubtful);
 
-  struct Member {
-    int index;
-    float way;  // 1 if it faces as the first does, else -1
-  };
-  std::vector<Member> run;
-  for (const int first : doubtful) {
-    Unvisited::Slot& own = unvisited.find(unvisited.pixel_of(first));
-    if (own.point < 0) continue;
-    run.assign(1, {own.visit(), 1});
+  std::vector<Doubtful*> run(doubtful.size() + 1);
+  for (Doubtful& first : doubtful) {
+    if (first.way || &doubtful[pixels.first_at(first)] != &first) continue;
+    first.way = 1, run[0] = &first;
     double vote = 0;
-    for (std::size_t k = 0; k < run.size(); ++k) {
-      const auto [i, way] = run[k];
-      vote += way * store.rows().lumas[i];
-      constexpr std::uint32_t kRow = Unvisited::kRow;
-      const std::uint32_t corner = unvisited.pixel_of(i) - kRow - 1;
-      for (const std::uint32_t step :
-           {0u, 1u, 2u, kRow, kRow + 2, 2 * kRow, 2 * kRow + 1, 2 * kRow + 2}) {
-        Unvisited::Slot& found = unvisited.find(corner + step);
-        if (found.point < 0) continue;
-        const float turn = std::abs(points[found.point].direction - points[i].direction),
-                    short_of_half = std::abs(turn - kPi);
-        if (std::abs(short_of_half - kPi / 2) < kPi / 6) continue;  // they cross
-        run.push_back({found.visit(), short_of_half > kPi / 2 ? way : -way});
-      }
+    std::size_t size = 1;
+    for (std::size_t k = 0; k < size; ++k) {
+      const Doubtful point = *run[k];
+      vote += point.way * point.luma;
+      pixels.for_neighbours(point, [&](int i) {
+        Doubtful& other = doubtful[i];
+        const float short_of_half = std::abs(std::abs(other.direction - point.direction) - kPi);
+        const bool crosses = std::abs(short_of_half - kPi / 2) < kPi / 6,
+                   joins = !other.way & !crosses;
+        other.way += joins * point.way * (2 * (short_of_half > kPi / 2) - 1);
+        run[size] = &other, size += joins;
+      });
     }
-    for (const auto& [i, way] : run) {
-      if ((way > 0) != (vote >= 0)) reverse(points[i], store.rows().keys[i]);
+    const int side = vote >= 0 ? 1 : -1;
+    for (std::size_t k = 0; k < size; ++k) {
+      if (const int i = run[k]->index; run[k]->way != side)
+        reverse(store.rows().points[i], store.rows().keys[i]);
     }
   }
 }
