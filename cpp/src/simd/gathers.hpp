@@ -98,8 +98,9 @@ EDGEFOLD_INLINE void gather_four(const float* from, const std::int32_t* at, Floa
 // Intel's that have its security fix. A broadcast is a load alone, and any unit can blend.
 #ifdef __AVX2__
 constexpr int kGroup = 8;
-EDGEFOLD_INLINE __m256 gather_group(const float* from, const std::int32_t* at) {
-  const auto one = [&](int lane) EDGEFOLD_IN_PLACE { return _mm256_broadcast_ss(from + at[lane]); };
+EDGEFOLD_INLINE __m256 gather_group(const float* const* at, std::ptrdiff_t offset) {
+  const auto one = [&](int lane)
+                       EDGEFOLD_IN_PLACE { return _mm256_broadcast_ss(at[lane] + offset); };
   const auto four = [&](int lane) EDGEFOLD_IN_PLACE {
     return _mm256_blend_ps(_mm256_blend_ps(one(lane), one(lane + 1), 0xaa),
                            _mm256_blend_ps(one(lane + 2), one(lane + 3), 0xaa), 0xcc);
@@ -108,8 +109,8 @@ EDGEFOLD_INLINE __m256 gather_group(const float* from, const std::int32_t* at) {
 }
 #else
 constexpr int kGroup = 4;
-EDGEFOLD_INLINE Floats gather_group(const float* from, const std::int32_t* at) {
-  return Floats(from[at[0]], from[at[1]], from[at[2]], from[at[3]]);
+EDGEFOLD_INLINE Floats gather_group(const float* const* at, std::ptrdiff_t offset) {
+  return Floats(at[0][offset], at[1][offset], at[2][offset], at[3][offset]);
 }
 #endif
 
@@ -119,12 +120,16 @@ EDGEFOLD_INLINE void gather_rows(const float* from, const std::int32_t* at, Floa
                                  OffsetOf offset_of) {
   EDGEFOLD_UNROLL(2)
   for (int first = 0; first < kLanes; first += kGroup) {
-    std::int32_t own[kGroup];
+    const float* own[kGroup];
     EDGEFOLD_UNROLL(8)
-    for (int lane = 0; lane < kGroup; ++lane) own[lane] = at[first + lane];
+    for (int lane = 0; lane < kGroup; ++lane) {
+      own[lane] = from + at[first + lane];
+      // Or the compiler would keep a base for each row too, and run out of registers.
+      if (kRows > 1) EDGEFOLD_KEEP_UNLESS_CONSTANT(own[lane], from);
+    }
     EDGEFOLD_UNROLL(16)
     for (int k = 0; k < kRows; ++k) {
-      const auto group = gather_group(from + offset_of(k), own);
+      const auto group = gather_group(own, offset_of(k));
 #ifdef __AVX512F__
       out[k] = held(first ? _mm512_insertf32x8(out[k], group, 1) : _mm512_castps256_ps512(group));
 #else

@@ -27,7 +27,7 @@ class InFlight {
   EDGEFOLD_INLINE Record& operator[](unsigned i) { return records_[i / kLanes % kMostStages]; }
 
  private:
-  static constexpr unsigned kMostStages = 4;
+  static constexpr unsigned kMostStages = 8;
   Record records_[kMostStages];
 };
 

@@ -150,8 +150,8 @@ int measure_in(const Block& shared_block, const RealCells& cells, const Threshol
       count, [&](int i) EDGEFOLD_IN_PLACE { edges[i].locate(peaks, i); },
       [&](int i) EDGEFOLD_IN_PLACE {
         project(block, cells.filters, kRealPrior, edges[i].windows, count - i, edges[i].projection);
-        edges[i].normalise(peaks, i);
       },
+      [&](int i) EDGEFOLD_IN_PLACE { edges[i].normalise(peaks, i); },
       [&](int i) EDGEFOLD_IN_PLACE { evaluate_network(cells, edges[i].inputs, edges[i].outputs); },
       [&](int i) EDGEFOLD_IN_PLACE {
         const Packer pack(first_lanes(count - i) &
