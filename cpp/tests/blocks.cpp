@@ -89,7 +89,7 @@ void each_block(const Picture& picture, const std::function<void(BlockCase&)>& v
   });
 
   BlockPlanes planes;
-  const BlockGrid grid(area_of(reader.octave()), picture.channels > 1);
+  const BlockGrid grid(area_of(reader.octave()));
   for (int number = 0; number < grid.size(); ++number) {
     const Note which("block ", number);
     BlockCase scene{planes.for_area(grid[number], reader.octave(), picture.channels),
@@ -114,7 +114,7 @@ void each_block(const std::function<void(BlockCase&)>& visit) {
       picture.height = 3 + picture.width * 7 % 20;
       each_block(picture, visit);
     }
-    picture.height = (picture.channels > 1 ? Block::kRows / 2 : Block::kRows) + 9;
+    picture.height = Block::kRows + 9;
     picture.width = Block::kColumns + 21;
     each_block(picture, visit);
   }

@@ -53,7 +53,7 @@ void PointSearch::find_fine(const Job& job, const Area& area, PointStore& points
   coarse_image_.reset(job.coarse, job.tile.pixels.colours());
   find(job, job.fine, area, read, points);
   for (const Area& rest : parts_around(area, area_of(job.fine))) {
-    for_each_block(job, job.fine, BlockGrid(rest, job.tile.pixels.colours() > 1),
+    for_each_block(job, job.fine, BlockGrid(rest),
                    [&](int, Block& block, Worker& worker) { read(worker.planes, block); });
   }
 }

@@ -8,7 +8,7 @@ namespace edgefold {
 
 void PointStore::reset(const Area& area, bool colour) {
   colour_ = colour;
-  grid_ = BlockGrid(area, colour);
+  grid_ = BlockGrid(area);
   spans_.assign(grid_.size(), {});
   size_ = added_ = 0;
 }

@@ -58,7 +58,7 @@ void sample_noise(const NoiseMap& map, const Level& level, const Area& area, Cre
 
 Crests::Crests(const Level& level, const Statistics& statistics, const Options& options,
                Buffer<std::int32_t>& keys)
-    : grid_({0, 0, static_cast<int>(level.grid.height), static_cast<int>(level.grid.width)}, false),
+    : grid_(Area{0, 0, static_cast<int>(level.grid.height), static_cast<int>(level.grid.width)}),
       spans_(grid_.size()),
       keys_(keys) {
   const CrestBlock thresholds = thresholds_of(level, statistics, options);

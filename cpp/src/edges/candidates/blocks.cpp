@@ -23,19 +23,17 @@ std::array<Area, 4> parts_around(const Area& part, const Area& whole) {
            {part.top, right, part.rows, whole.left + whole.columns - right}}};
 }
 
-// Colour has seven planes to keep in the cache, where grey has three.
-BlockGrid::BlockGrid(const Area& all, bool colour)
-    : all_(all), rows_(colour ? Block::kRows / 2 : Block::kRows) {
+BlockGrid::BlockGrid(const Area& all) : all_(all) {
   if (all.rows < 3 || all.columns < 3) return;
   across_ =
       static_cast<int>(divide_up(all_.left % Block::kColumns + all_.columns, Block::kColumns));
-  down_ = static_cast<int>(divide_up(all_.top % rows_ + all_.rows, rows_));
+  down_ = static_cast<int>(divide_up(all_.top % Block::kRows + all_.rows, Block::kRows));
 }
 
 Area BlockGrid::operator[](int block) const {
-  return common_part(all_, {(all_.top / rows_ + block / across_) * rows_,
+  return common_part(all_, {(all_.top / Block::kRows + block / across_) * Block::kRows,
                             (all_.left / Block::kColumns + block % across_) * Block::kColumns,
-                            rows_, Block::kColumns});
+                            Block::kRows, Block::kColumns});
 }
 
 Area with_halo(const Block& block) {

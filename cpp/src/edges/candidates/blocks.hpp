@@ -22,7 +22,7 @@ std::array<Area, 4> parts_around(const Area& part, const Area& whole);
 class BlockGrid {
  public:
   BlockGrid() = default;
-  BlockGrid(const Area& all, bool colour);
+  explicit BlockGrid(const Area& all);
 
   int across() const { return across_; }
   int size() const { return across_ * down_; }
@@ -30,7 +30,7 @@ class BlockGrid {
 
  private:
   Area all_{};
-  int rows_ = 0, across_ = 0, down_ = 0;
+  int across_ = 0, down_ = 0;
 };
 
 // All the pixels that a block reads.

@@ -12,7 +12,7 @@ std::vector<ListedPeak> list_peaks(const Tile& image, float noise, float floor) 
   thresholds.surroundings.least_floor = floor;
   const auto& gradient = kernels<PeakKernels>();
   const Octave octave(image, 1);
-  const BlockGrid grid(area_of(octave), false);
+  const BlockGrid grid(area_of(octave));
   BlockPlanes planes;
   struct Batch {
     Maxima maxima;
