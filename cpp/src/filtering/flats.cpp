@@ -9,15 +9,6 @@ Eigen::Map<Rows<float>> zeroed(Buffer<float>& buffer, Index rows, Index columns)
   return {buffer.zeroed(rows * columns + 1), rows, columns};
 }
 
-// Gram-Schmidt, in order. A row that adds no direction becomes zero.
-void orthonormalise(Rows<float>& rows) {
-  for (Index k = 0; k < rows.rows(); ++k) {
-    for (Index j = 0; j < k; ++j) rows.row(k) -= rows.row(k).dot(rows.row(j)) * rows.row(j);
-    const float norm = rows.row(k).norm();
-    rows.row(k) *= norm > 1e-3f ? 1 / norm : 0;
-  }
-}
-
 }  // namespace
 
 FlatTable::FlatTable(const LocalPca& pca, bool normalised, const Statistics& statistics) {
@@ -39,7 +30,7 @@ FlatTable::FlatTable(const LocalPca& pca, bool normalised, const Statistics& sta
     spanning.bottomRows(pca.components()) = pca.axes_of(cell);
     if (normalised) {
       spanning.row(0) = centre;
-      orthonormalise(spanning);
+      orthonormalise(spanning, 1e-3f);
     } else {
       for (float& value : centre) value = (value - statistics.offset) * statistics.gain;
       origins.row(cell).head(pixels) = centre;

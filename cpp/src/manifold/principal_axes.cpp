@@ -19,16 +19,6 @@ constexpr int kMostRounds = 20;
 constexpr double kSettled = 1e-4;    // relative rise of every wanted variance in a round
 constexpr double kRounding = 1e-11;  // of the first variance: what floats cannot resolve
 
-// Gram-Schmidt. A row that the earlier ones span becomes zero.
-void orthonormalise(Rows<double>& axes) {
-  for (Index k = 0; k < axes.rows(); ++k) {
-    const double before = axes.row(k).norm();
-    for (Index j = 0; j < k; ++j) axes.row(k) -= axes.row(k).dot(axes.row(j)) * axes.row(j);
-    const double after = axes.row(k).norm();
-    axes.row(k) *= after > 1e-9 * before ? 1 / after : 0;
-  }
-}
-
 }  // namespace
 
 Rows<float> principal_axes(const Rows<float>& samples, Index count) {
@@ -45,7 +35,7 @@ Rows<float> principal_axes(const Rows<float>& samples, Index count) {
                .leftCols(size)
                .transpose()
                .cast<double>();
-    orthonormalise(axes);
+    orthonormalise(axes, 1e-9);
     stop_if_interrupted();
     scores =
         FilterBank(axes.cast<float>()).responses(samples).leftCols(size).transpose().cast<double>();
