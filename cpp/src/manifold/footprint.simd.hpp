@@ -13,7 +13,9 @@ EDGEFOLD_INLINE float total(Floats value) { return xsimd::reduce_add(value); }
 EDGEFOLD_INLINE void gather_patch(const float* corner, const Footprint& window, float* patch) {
   for (int r = 0; r < window.run_count; ++r) {
     const Run run = window.runs[r];
-    for (int i = 0; i < run.length; i += kLanes) store(patch + i, load(corner + run.offset + i));
+    store(patch, load(corner + run.offset));
+    for (int i = kLanes; i < run.length; i += kLanes)
+      store(patch + i, load(corner + run.offset + i));
     patch += run.length;
   }
   for (int i = 0; i < kMaxLanes; i += kLanes) store(patch + i, Floats(0));
