@@ -16,6 +16,9 @@ _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _GREY, _RGB = 0, 2  # colour types
 _UP = 2  # the filter that subtracts the row above, which turns enlarged rows into zeros
 _BAND_BYTES = 1 << 19  # stays in the cache
+# ISA-L 2.32 hashes its own address if its vector loop begins a stream, and equal pixels then give
+# unequal files. A block of 4 to 16 bytes goes through its scalar loop, which does not.
+_FIRST_BLOCK_BYTES = 8
 
 
 def encode_png(pixels: NDArray[Any], metadata: Mapping[bytes, bytes] | None = None) -> bytes:
@@ -43,5 +46,9 @@ def _compressed(pixels: NDArray[Any]) -> Iterator[bytes]:
         np.subtract(rows[0], above, out=lines[0, 1:])
         np.subtract(rows[1:], rows[:-1], out=lines[1 : len(rows), 1:])
         above = rows[-1]
-        yield compressor.compress(lines[: len(rows)].data)
+        data = lines[: len(rows)].ravel().data
+        if top == 0:
+            first, data = data[:_FIRST_BLOCK_BYTES], data[_FIRST_BLOCK_BYTES:]
+            yield compressor.compress(first) + compressor.flush(isal_zlib.Z_SYNC_FLUSH)
+        yield compressor.compress(data)
     yield compressor.flush()
