@@ -73,7 +73,7 @@ def measure_cluster(path: Path) -> list[str]:
     image, store = np.load(path, mmap_mode="r"), str(path.with_suffix(".zarr"))
     zarr.open(store, mode="w", shape=image.shape, chunks=(2048, 2048), dtype="u1")[:] = image
     with Client(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as client:
         start = time.perf_counter()
         tiles = edgefold.dask.detect_tiles(da.from_zarr(store))

@@ -239,7 +239,7 @@ def test_the_cluster_recipe_runs_on_two_worker_processes(rng, tmp_path, monkeypa
     with (
         dask.config.set(scheduler=None),
         LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
         ) as cluster,
         Client(cluster) as client,
     ):
