@@ -126,7 +126,7 @@ void each_batch(BlockCase& scene, const std::function<void(const Peaks&, int cou
   const auto peaks = std::make_unique<Peaks>();
   kernel.smooth(scene.block);
   for (int row = 0; row < scene.block.rows;) {
-    const int count = kernel.find(scene.block, row, scene.thresholds, *maxima);
+    const int count = kernel.find(scene.block, row, kBatch, scene.thresholds, *maxima);
     visit(*peaks, kernel.describe(scene.block, scene.thresholds, *maxima, count, *peaks));
   }
 }

@@ -248,7 +248,7 @@ TEST_ON_EACH_ISA(finding_maxima_matches_its_twin) {
     kernels<PeakKernels>().smooth(block);
     std::set<int> found;
     for (int row = 0; row < block.rows;) {
-      const int count = kernels<PeakKernels>().find(block, row, scene.thresholds, *maxima);
+      const int count = kernels<PeakKernels>().find(block, row, kBatch, scene.thresholds, *maxima);
       for (int i = 0; i < count; ++i) {
         CHECK(found.empty() || maxima->pixel[i] > *found.rbegin());
         found.insert(maxima->pixel[i]), ++total;
@@ -288,7 +288,7 @@ TEST_ON_EACH_ISA(describing_peaks_matches_its_twin) {
     Block& block = scene.block;
     kernel.smooth(block);
     for (int row = 0; row < block.rows;) {
-      int count = kernel.find(block, row, scene.thresholds, *maxima), i = 0;
+      int count = kernel.find(block, row, kBatch, scene.thresholds, *maxima), i = 0;
       const std::vector<int> pixels(maxima->pixel, maxima->pixel + count);
       count = kernel.describe(block, scene.thresholds, *maxima, count, *peaks);
       for (const int pixel : pixels) {

@@ -30,13 +30,13 @@ void PointSearch::find(const Job& job, const Octave& octave, const Area& area, R
         worker.nodes.survey(block, thresholds, job.statistics.noise_model.map, octave.scale);
     const auto own = [&](const Peaks& peaks, int count, Fits& fits, Hopefuls& hopefuls,
                          int hopeful) {
-      if (!job.options.own_steps) return hopeful;
       return job.options.own_steps->measure(
           {job.tile, job.statistics, job.options.transfer, octave}, block, peaks, count, fits,
           hopefuls, hopeful);
     };
     const auto fit = [&](PointTable& to, int first) {
-      return worker.fitter.fit(block, job.manifold, local, to, first, std::ref(own));
+      return worker.fitter.fit(block, job.manifold, local, to, first,
+                               job.options.own_steps ? std::ref(own) : BlockFitter::OwnStage());
     };
     points.add(number, std::ref(fit), job.threads > 1 ? &worker.points : nullptr);
   });

@@ -27,7 +27,7 @@ std::vector<ListedPeak> list_peaks(const Tile& image, float noise, float floor) 
     planes.read(image, {}, 1, {}, block);
     gradient.smooth(block);
     for (int row = 0; row < block.rows;) {
-      const int found = gradient.find(block, row, thresholds, maxima),
+      const int found = gradient.find(block, row, kBatch, thresholds, maxima),
                 count = gradient.describe(block, thresholds, maxima, found, peaks);
       for (int i = 0; i < count; ++i) {
         listed.push_back(

@@ -11,10 +11,10 @@
 namespace edgefold {
 
 // Records hold a batch by column, so that a vector lane is a candidate. A batch ends with the row
-// that takes it past this size, and kernels write up to a vector beyond what they count.
-inline constexpr int kBatch = 1024;
+// that takes it past its size, and kernels write up to a vector beyond what they count.
+inline constexpr int kBatch = 1024, kLargestBatch = 2 * kBatch;
 template <class T>
-using Column = T[kBatch + Block::kColumns + 48];  // an odd number of cache lines
+using Column = T[kLargestBatch + Block::kColumns + 48];  // an odd number of cache lines
 
 // Pixels whose gradient is greater than their neighbours' along the scan axis u. That is x, or y if
 // the gradient is steep. The other axis is v.
@@ -57,9 +57,10 @@ struct PeakKernels {
   // Fills `smooth` from `pixels` or `integers`, and sets `is_complete`.
   void (*smooth)(Block& block);
 
-  // Lists the maxima's pixels from `row` on, which it advances, until it has a batch. Returns how
+  // Lists the maxima's pixels from `row` on, which it advances, until it has `batch`. Returns how
   // many. Rows must come in order.
-  int (*find)(const Block& block, int& row, const Thresholds& thresholds, Maxima& maxima);
+  int (*find)(const Block& block, int& row, int batch, const Thresholds& thresholds,
+              Maxima& maxima);
 
   // Measures each, and returns how many could become points. The last vector of `peaks` is filled
   // with copies, so that every lane is harmless.

@@ -55,8 +55,8 @@ EDGEFOLD_INLINE Mask is_peak(const float* energy, RowCursor& row, Floats floor) 
 // The energy waits on the cache and the peaks on arithmetic, so they share a loop. The energy keeps
 // two rows ahead: a load that straddles two fresh stores would stall.
 template <int kChannels, bool kCurved>
-EDGEFOLD_APART int find_in(const Block& shared, int& row, const Curve& curve, float least,
-                           std::int32_t* first) {
+EDGEFOLD_APART int find_in(const Block& shared, int& row, int batch, const Curve& curve,
+                           float least, std::int32_t* first) {
   const LeastEnergy in_light(curve, least);
   constexpr int kAhead = 2 * Block::kStride - Block::kPixelHalo;
   const float* const smooth = shared.smooth;
@@ -64,7 +64,7 @@ EDGEFOLD_APART int find_in(const Block& shared, int& row, const Curve& curve, fl
   const int rows = shared.rows, columns = shared.columns;
   std::int32_t* to = first;
   int y = row == 0 ? -3 : row;
-  for (; y < rows && to < first + kBatch; ++y) {
+  for (; y < rows && to < first + batch; ++y) {
     std::ptrdiff_t at = y * Block::kStride;
     const std::ptrdiff_t end = at + columns;
     RowCursor smooth_row(smooth + at + kAhead), energy_row(energy + at);
@@ -90,7 +90,7 @@ EDGEFOLD_APART int find_in(const Block& shared, int& row, const Curve& curve, fl
   return static_cast<int>(to - first);
 }
 
-int find(const Block& block, int& row, const Thresholds& thresholds, Maxima& maxima) {
+int find(const Block& block, int& row, int batch, const Thresholds& thresholds, Maxima& maxima) {
   const float softest = kRootTwoPi * sqrtf(kWidestWidth * kWidestWidth + kGradientVariance);
   const float gradient =
       fmaxf(kWeakSignificance * kGradientNoise * thresholds.surroundings.least_noise,
@@ -100,7 +100,7 @@ int find(const Block& block, int& row, const Thresholds& thresholds, Maxima& max
   const auto kernel = block.channels == 1 ? curved ? find_in<1, true> : find_in<1, false>
                       : curved            ? find_in<3, true>
                                           : find_in<3, false>;
-  return kernel(block, row, thresholds.curve, least, maxima.pixel);
+  return kernel(block, row, batch, thresholds.curve, least, maxima.pixel);
 }
 
 int describe(const Block& block, const Thresholds& thresholds, Maxima& maxima, int count,

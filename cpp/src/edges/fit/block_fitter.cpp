@@ -11,10 +11,12 @@ int BlockFitter::fit(Block block, const EdgeManifold& manifold, const Thresholds
   const auto& cells = kernels<FitKernels>();
   auto& [maxima, peaks, fits, hopefuls] = *(batch_.data() ? batch_.data() : batch_.zeroed(1));
 
+  // The own stage shares a batch out by direction, and small shares leave its vectors part empty.
+  const int size = own ? kLargestBatch : kBatch;
   gradient.smooth(block);
   int found = 0;
   for (int row = 0; row < block.rows;) {
-    int count = gradient.find(block, row, thresholds, maxima);
+    int count = gradient.find(block, row, size, thresholds, maxima);
     count = gradient.describe(block, thresholds, maxima, count, peaks);
 
     int clean = cells.measure(block, manifold.real(), thresholds, peaks, count, fits, hopefuls);

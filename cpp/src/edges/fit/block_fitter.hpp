@@ -15,7 +15,7 @@ class BlockFitter {
 
   // Writes the points from row `first` on, in raster order of their peaks, and returns how many.
   int fit(Block block, const EdgeManifold& manifold, const Thresholds& thresholds,
-          PointTable& points, int first, const OwnStage& own = {});
+          PointTable& points, int first, const OwnStage& own);
 
   std::size_t bytes() const { return batch_.bytes(); }
 
